@@ -58,15 +58,19 @@ class Reference(Schema):
     function: str | None = None
     sources: Many[str] | None = None
     """In place of the model's extra sources."""
+    flags: Flags | None = None
+    """In place of those that it takes from the model."""
     runner: str | None = None
     outputs: dict[str, Many[str]] | None = None
     """Stored outputs for each input set, by the set's name."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> "Reference":
-        computed = self.source or self.function or self.runner or self.sources is not None
-        if bool(computed) == bool(self.outputs):
-            raise ValueError("give `outputs`, or else `source`, `function`, `sources` or `runner`")
+        has_list = self.sources is not None or self.flags is not None
+        if bool(self.source or self.function or self.runner or has_list) == bool(self.outputs):
+            raise ValueError(
+                "give `outputs`, or else `source`, `function`, `sources`, `flags` or `runner`"
+            )
         return self
 
 
