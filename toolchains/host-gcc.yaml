@@ -10,8 +10,10 @@ trim:
     # glibc's linker scripts name its files by way of these links.
     - "{lib,lib64}"
     - usr/bin/{gcc,g++,as,ld,ar,ranlib,nm,objdump,objcopy,readelf,addr2line,size,strip}
+    - usr/bin/gcc-{ar,nm,ranlib}
     - usr/include
-    - usr/{lib,libexec}/gcc/*/*/{cc1,cc1plus,collect2,lto-wrapper,liblto_plugin.so}
+    - usr/lib/bfd-plugins/liblto_plugin.so # With it, plain `ar` indexes -flto objects.
+    - usr/{lib,libexec}/gcc/*/*/{cc1,cc1plus,collect2,lto1,lto-wrapper,liblto_plugin.so}
     - usr/lib/gcc/*/*/{include,include-fixed,*.o,libsanitizer.spec}
     - usr/lib/gcc/*/*/lib{gcc,gcc_eh,gcc_s,stdc++,stdc++fs,supc++,atomic,asan,ubsan}.{a,so}
     - usr/{lib,lib64,lib/*-linux-gnu}/ld-linux*
@@ -23,6 +25,9 @@ paths:
   ar: usr/bin/ar
   ranlib: usr/bin/ranlib
   nm: usr/bin/nm
+  gcc_ar: usr/bin/gcc-ar
+  gcc_ranlib: usr/bin/gcc-ranlib
+  gcc_nm: usr/bin/gcc-nm
   objdump: usr/bin/objdump
   objcopy: usr/bin/objcopy
   readelf: usr/bin/readelf
@@ -51,3 +56,7 @@ checks:
   - run: ["${cc}", "-fsanitize=address,undefined", -static-libasan, -static-libubsan, check.c, -lm]
   - run: ["${ar}", rcs, check.a, dynamic]
   - run: ["${objdump}", -f, dynamic]
+  - files: {lto.c: "int lto(int x) { return x + 1; }"}
+    run: ["${cc}", -flto, -c, lto.c]
+  - run: ["${ar}", rcs, lto.a, lto.o]
+  - run: ["${cc}", -nostdlib, "-Wl,-e,lto,--require-defined=lto", lto.a]

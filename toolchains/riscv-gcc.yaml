@@ -5,8 +5,9 @@ sources:
 trim:
   keep:
     - usr/bin/riscv64-unknown-elf-{gcc,g++,as,ld,ar,ranlib,nm,objdump,objcopy,readelf,addr2line,size,strip}
+    - usr/bin/riscv64-unknown-elf-gcc-{ar,nm,ranlib}
     - usr/lib/riscv64-unknown-elf/bin
-    - usr/{lib,libexec}/gcc/riscv64-unknown-elf/*/{cc1,cc1plus,collect2,lto-wrapper,liblto_plugin.so}
+    - usr/{lib,libexec}/gcc/riscv64-unknown-elf/*/{cc1,cc1plus,collect2,lto1,lto-wrapper,liblto_plugin.so}
     - usr/lib/gcc/riscv64-unknown-elf/*/{include,include-fixed}
     - usr/lib/picolibc/riscv64-unknown-elf/include
     # One line for each multilib, as `gcc -print-multi-directory FLAGS` names it.
@@ -18,6 +19,9 @@ paths:
   ar: usr/bin/riscv64-unknown-elf-ar
   ranlib: usr/bin/riscv64-unknown-elf-ranlib
   nm: usr/bin/riscv64-unknown-elf-nm
+  gcc_ar: usr/bin/riscv64-unknown-elf-gcc-ar
+  gcc_ranlib: usr/bin/riscv64-unknown-elf-gcc-ranlib
+  gcc_nm: usr/bin/riscv64-unknown-elf-gcc-nm
   objdump: usr/bin/riscv64-unknown-elf-objdump
   objcopy: usr/bin/riscv64-unknown-elf-objcopy
   readelf: usr/bin/riscv64-unknown-elf-readelf
@@ -37,3 +41,7 @@ checks:
   - run: ["${cxx}", -march=rv32imac, -mabi=ilp32, -isystem, "${picolibc}/include", -xc++, -c, check.c]
   - run: ["${ar}", rcs, check.a, check.o]
   - run: ["${objdump}", -d, a.out]
+  - files: {lto.c: "int lto(int x) { return x + 1; }"}
+    run: ["${cc}", -march=rv32imac, -mabi=ilp32, -flto, -c, lto.c]
+  - run: ["${gcc_ar}", rcs, lto.a, lto.o]
+  - run: ["${cc}", -march=rv32imac, -mabi=ilp32, -nostdlib, "-Wl,-e,lto,--require-defined=lto", lto.a]

@@ -5,7 +5,8 @@ sources:
 trim:
   keep:
     - usr/bin/xtensa-lx106-elf-{gcc,g++,as,ld,ar,ranlib,nm,objdump,objcopy,readelf,addr2line,size,strip}
-    - usr/{lib,libexec}/gcc/xtensa-lx106-elf/*/{cc1,cc1plus,collect2,lto-wrapper,liblto_plugin.so}
+    - usr/bin/xtensa-lx106-elf-gcc-{ar,nm,ranlib}
+    - usr/{lib,libexec}/gcc/xtensa-lx106-elf/*/{cc1,cc1plus,collect2,lto1,lto-wrapper,liblto_plugin.so}
     - usr/lib/gcc/xtensa-lx106-elf/*/{include,include-fixed,libgcc.a,crt*.o}
     - usr/lib/xtensa-lx106-elf/{bin,include,lib}
   drop: usr/lib/xtensa-lx106-elf/lib/release
@@ -15,6 +16,9 @@ paths:
   ar: usr/bin/xtensa-lx106-elf-ar
   ranlib: usr/bin/xtensa-lx106-elf-ranlib
   nm: usr/bin/xtensa-lx106-elf-nm
+  gcc_ar: usr/bin/xtensa-lx106-elf-gcc-ar
+  gcc_ranlib: usr/bin/xtensa-lx106-elf-gcc-ranlib
+  gcc_nm: usr/bin/xtensa-lx106-elf-gcc-nm
   objdump: usr/bin/xtensa-lx106-elf-objdump
   objcopy: usr/bin/xtensa-lx106-elf-objcopy
   readelf: usr/bin/xtensa-lx106-elf-readelf
@@ -34,3 +38,7 @@ checks:
   - run: ["${cxx}", -isystem, "${picolibc}/include", -xc++, -c, check.c]
   - run: ["${ar}", rcs, check.a, check.o]
   - run: ["${objdump}", -d, a.out]
+  - files: {lto.c: "int lto(int x) { return x + 1; }"}
+    run: ["${cc}", -flto, -c, lto.c]
+  - run: ["${gcc_ar}", rcs, lto.a, lto.o]
+  - run: ["${cc}", -nostdlib, "-Wl,-e,lto,--require-defined=lto", lto.a]

@@ -6,7 +6,7 @@ toolchains:
     tools: [riscv-gcc, cxx-headers]
     cc: ${riscv-gcc.cc}
     cxx: ${riscv-gcc.cxx}
-    ar: ${riscv-gcc.ar}
+    ar: ${riscv-gcc.gcc_ar}
     rust_target: riscv32imac-unknown-none-elf
     flags+:
       - -march=rv32imac

@@ -6,7 +6,7 @@ toolchains:
     tools: [arm-gcc, cxx-headers]
     cc: ${arm-gcc.cc}
     cxx: ${arm-gcc.cxx}
-    ar: ${arm-gcc.ar}
+    ar: ${arm-gcc.gcc_ar}
     flags+:
       - -mthumb
       - -ftls-model=local-exec

@@ -7,7 +7,7 @@ toolchains:
     tools: [xtensa-gcc, cxx-headers]
     cc: ${xtensa-gcc.cc}
     cxx: ${xtensa-gcc.cxx}
-    ar: ${xtensa-gcc.ar}
+    ar: ${xtensa-gcc.gcc_ar}
     flags+:
       - -mlongcalls
       - -mtext-section-literals
