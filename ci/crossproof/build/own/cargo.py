@@ -15,6 +15,7 @@ from crossproof.build.own.site import Site
 from crossproof.build.units import Built
 from crossproof.config.runner import CargoBuild
 from crossproof.diagnose.cargo_errors import explain_lacks, lacks_in
+from crossproof.errors import UsageError
 from crossproof.execute import Limits, Step
 from crossproof.results import Failure
 from crossproof.store.access import require_network
@@ -39,13 +40,15 @@ _UNREACHABLE = re.compile(
 def fetch_crates(workspace: Workspace, runner: EquippedRunner) -> Failure | None:
     """The one step that may use the network, and only if a crate is missing."""
     folder = runner.source_folder("Cargo.toml")
-    env = passed_on() | _environment(runner)
+    env = passed_on() | _environment(runner) | _rust_flags(runner)
     if shipped_crates.is_shipped(runner):
         copy = workspace.work / "crates" / runner.base.target.name / runner.name
         folder = shipped_crates.copy_crate(runner, copy)
     if "RUSTC_BOOTSTRAP" in runner.definition.variables:
         env["RUSTC_BOOTSTRAP"] = "1"  # Or a manifest with unstable features cannot even be read.
-    step = Step(_cargo(runner, "fetch"), folder, env, limits=Limits(seconds=1800))
+    # What build scripts and procedural macros depend on is chosen for this machine.
+    command = [*_cargo(runner, "fetch"), f"--target={_THIS_MACHINE}"]
+    step = Step(command, folder, env, limits=Limits(seconds=1800))
     if workspace.executor.run(replace(step, argv=[*step.argv, "--offline"])).ok:
         return None
     require_network(f"Fetching the crates of runner {runner.name}")
@@ -169,6 +172,16 @@ def _environment(runner: EquippedRunner) -> dict[str, str]:
     (rustc,) = runner.tools.expand(["${rust.rustc}"])
     env = {"CARGO_HOME": str(locations.home() / "crates"), "RUSTC": rustc}
     return env | ({"RUSTC_BOOTSTRAP": "1"} if _builds_standard_library(runner) else {})
+
+
+def _rust_flags(runner: EquippedRunner) -> dict[str, str]:
+    """Their `--cfg` and target features choose dependencies too."""
+    found = {}
+    for name, flags in runner.definition.variables.items():
+        if name.endswith("RUSTFLAGS"):
+            with suppress(UsageError):  # A placeholder that only the build can fill in.
+                found[name] = " ".join(runner.tools.expand(flags))
+    return found
 
 
 def _build_environment(site: Site, crate: CargoBuild) -> dict[str, str]:
