@@ -13,9 +13,10 @@ from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import verify
 from crossproof.store.tree import Layer
 from crossproof.store.unpack import unpack
+from crossproof.user_environment import passed_on
 
 _LIMITS = Limits(seconds=3600)
-_PASSED_ON = ("HOME", "NETRC", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "SSL_CERT_FILE")
+_PASSED_ON = ("NETRC", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_ON_ENDINGS = ("_PROXY", "_CA_BUNDLE")
 
 
@@ -46,7 +47,7 @@ def _download(name: str, source: PypiSource, wheel: Wheel, work: Path, context: 
         *("--no-input", "--quiet", "--disable-pip-version-check"),
         *_tag_arguments(wheel.tag),
     ]
-    step = Step(argv, work, _pip_environment(), limits=_LIMITS, on_host=True)
+    step = Step(argv, work, passed_on() | _pip_environment(), limits=_LIMITS, on_host=True)
     outcome = context.executor.run(step)
     files = list(work.glob("*.whl"))
     if not outcome.ok or len(files) != 1:
