@@ -1,9 +1,9 @@
 description: Rust and Cargo, with the source of the standard library for cross builds
 sources:
   - type: conda
-    # Their other dependencies are a C toolchain, for which `host-gcc` serves.
-    packages: [rust 1.96.0, rust-src 1.96.0, "rust-std-x86_64-unknown-linux-gnu 1.96.0", libgcc, libzlib]
-    dependencies: false
+    packages: [rust 1.96.0, rust-src 1.96.0, libgcc, libzlib]
+    # This machine's standard library. The others are a C toolchain, for which `host-gcc` serves.
+    dependencies: [rust-std-*]
 trim:
   keep: ["bin/{cargo,rustc}", lib/rustlib, "lib/lib{rustc_driver,LLVM}*", "lib/lib{gcc_s,z}.so*"]
   drop: ["lib/rustlib/*/bin/{wasm-component-ld,rust-objcopy}", "lib/rustlib/*/lib/*_rt.*san.a"]

@@ -43,8 +43,46 @@ def test_takes_glibc_when_it_is_named(machine: Machine, mirror: Mirror) -> None:
 
 
 def test_a_missing_name_is_not_read_as_a_pattern(machine: Machine) -> None:
-    with pytest.raises(EnvironmentFailure, match=r"Unable to locate package to\.l"):
+    with pytest.raises(EnvironmentFailure, match=r"has no package to\.l"):
         machine.install("to.l")
+
+
+def providers_taken(machine: Machine) -> list[str]:
+    return [package.name for package in machine.install("emulator").packages]
+
+
+@pytest.mark.parametrize("order", [("qemu", "qemu-hwe"), ("qemu-hwe", "qemu")])
+def test_chooses_a_provider_whatever_the_order_of_the_index(machine, mirror, order) -> None:
+    for name in order:
+        mirror.publish(name, {**TOOL}, provides="emulator", conflicts="emulator")
+    assert providers_taken(machine) == ["qemu"]
+
+
+def test_the_machines_pins_choose_the_provider(machine: Machine, mirror: Mirror) -> None:
+    for name in ("aa", "bb", "cc"):
+        mirror.publish(name, {**TOOL}, provides="emulator")
+    pin = "Package: {}\nPin: version *\nPin-Priority: {}\n\n"
+    machine.write("preferences.d/pins", pin.format("aa", -1) + pin.format("bb", 100))
+    assert providers_taken(machine) == ["cc"]
+
+
+def test_passes_over_a_provider_that_cannot_be_installed(machine: Machine, mirror: Mirror) -> None:
+    mirror.publish("aa", {**TOOL}, provides="emulator", depends="absent")
+    mirror.publish("bb", {**TOOL}, provides="emulator (= 2)")
+    assert providers_taken(machine) == ["bb"]
+
+
+def test_a_real_package_wins_over_its_providers(machine: Machine, mirror: Mirror) -> None:
+    mirror.publish("aa", {**TOOL}, provides="emulator")
+    mirror.publish("emulator", {**TOOL})
+    assert providers_taken(machine) == ["emulator"]
+
+
+def test_a_conflict_is_not_blamed_on_the_network(machine: Machine, mirror: Mirror) -> None:
+    mirror.publish("tool", {**TOOL}, depends="absent")
+    with pytest.raises(EnvironmentFailure, match="cannot be installed together") as failure:
+        machine.install()
+    assert "Depends: absent" in str(failure.value) and "network" not in str(failure.value)
 
 
 def test_refuses_a_wrong_hash_and_recovers(machine: Machine, mirror: Mirror) -> None:
@@ -115,7 +153,7 @@ def test_recovers_from_a_superseded_version(machine: Machine, mirror: Mirror) ->
 
 def test_recovers_from_damaged_lists(machine: Machine) -> None:
     machine.install()
-    (index,) = machine.home.glob("toolchains/*/.apt/lists/*Packages*")
+    (index,) = machine.home.glob("package-lists/*/apt/lists/*Packages*")
     index.write_text("garbage")
     assert machine.store().ensure("another", recipe()).packages
 

@@ -1,4 +1,4 @@
-"""An apt source's `fallback_release`."""
+"""A release that lacks a package, and an apt source's `fallback_release`."""
 
 import hashlib
 import subprocess
@@ -11,21 +11,25 @@ from store.apt_mirror import _deb
 from store.machine import TOOL
 
 
-def publish(root, release, packages, label="Debian"):
+def publish(root, release, packages, label="Debian", components=("main",)):
     architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
-    index, name = "", f"main/binary-{architecture}/Packages"
-    (root / "dists" / release / name).parent.mkdir(parents=True)
+    index, names = "", [f"{each}/binary-{architecture}/Packages" for each in components]
+    root.mkdir(exist_ok=True)
     for package, version in packages.items():
         control = f"Package: {package}\nVersion: {version}\nArchitecture: all\nDescription: x\n"
         deb = _deb(control, {**TOOL})
         (root / f"{package}_{version}.deb").write_bytes(deb)
         index += f"{control}Filename: {package}_{version}.deb\nSize: {len(deb)}\n"
         index += f"SHA256: {hashlib.sha256(deb).hexdigest()}\n\n"
-    (root / "dists" / release / name).write_text(index)
+    for name in names:
+        (root / "dists" / release / name).parent.mkdir(parents=True)
+        (root / "dists" / release / name).write_text(index)
+    digest = f"{hashlib.sha256(index.encode()).hexdigest()} {len(index)}"
     (root / "dists" / release / "Release").write_text(
-        f"Label: {label}\nCodename: {release}\nComponents: main\nArchitectures: {architecture}\n"
-        "Date: Sat, 01 Jan 2000 00:00:00 UTC\n"
-        f"SHA256:\n {hashlib.sha256(index.encode()).hexdigest()} {len(index)} {name}\n"
+        f"Origin: {label}\nLabel: {label}\nVersion: 26.04\nCodename: {release}\n"
+        f"Components: {' '.join(components)}\nArchitectures: {architecture}\n"
+        "Date: Sat, 01 Jan 2000 00:00:00 UTC\nSHA256:\n"
+        + "".join(f" {digest} {name}\n" for name in names)
     )
 
 
@@ -63,3 +67,45 @@ def test_the_other_release_must_be_signed(version_of):
 def test_only_a_debian_mirror_is_asked(version_of):
     with pytest.raises(EnvironmentFailure, match="dropped"):
         version_of("dropped", label="Ubuntu")
+
+
+@pytest.fixture
+def refusal(machine, tmp_path):
+    """What an Ubuntu with these sources says to a recipe of packages that it does not have."""
+    root = tmp_path / "ubuntu"
+    for release in ("new", "new-security"):
+        publish(root, release, {"kept": "2"}, "Ubuntu", ("main", "universe"))
+
+    def refusal(*sources):
+        lines = (
+            f"deb [trusted=yes] {each.replace('MIRROR', f'copy:{root}')}\n" for each in sources
+        )
+        machine.write("sources.list", "".join(lines))
+        with pytest.raises(EnvironmentFailure) as failure:
+            machine.install("kept dropped g++")
+        return str(failure.value)
+
+    return refusal
+
+
+def test_a_release_is_said_to_lack_a_package(refusal):
+    message = refusal("MIRROR new-security main universe", "MIRROR new main universe")
+    assert message.startswith("Ubuntu 26.04 (new) has no package dropped or g++ for ")
+    assert "--docker" in message
+    assert "network" not in message and "universe" not in message
+
+
+def test_a_dead_unrelated_source_is_not_taken_for_the_cause(refusal, dead_address):
+    message = refusal("MIRROR new main universe", f"http://me:hunter2@{dead_address} vendor main")
+    assert "has no package dropped" in message and dead_address in message
+    assert "network" not in message and "hunter2" not in message
+
+
+def test_a_component_that_is_not_enabled_is_named(refusal):
+    assert "add-apt-repository universe" in refusal("MIRROR new main")
+
+
+@pytest.mark.parametrize("readable", ["MIRROR new-security main universe", "MIRROR new main"])
+def test_a_release_whose_lists_are_unread_is_not_said_to_lack_one(refusal, dead_address, readable):
+    message = refusal(readable, f"http://{dead_address} new universe")
+    assert "Check the network" in message and "has no package" not in message

@@ -4,6 +4,8 @@ import io
 import json
 import os
 import platform
+import shlex
+import sys
 import zipfile
 
 import pytest
@@ -57,6 +59,15 @@ def test_conda_solves_on_the_machines_mirror(machine):
         ("tool", "1.0"),
     ]
     assert kept(conda(machine, "tool 1.*", dependencies=False)) == {"bin/tool"}
+    assert kept(conda(machine, "tool 1.*", dependencies=["other-*"])) == {"bin/tool"}
+    assert kept(conda(machine, "tool 1.*", dependencies=["da*"])) == kept(old)
+
+
+@pytest.mark.usefixtures("channel")
+def test_the_folder_that_ci_saves_holds_only_installs(machine):
+    roots = {conda(machine, "tool").root, machine.install().root}
+    saved = [path for path in (machine.home / "toolchains").rglob("*") if path.is_file()]
+    assert [path for path in saved if roots.isdisjoint(path.parents) and path.stat().st_size] == []
 
 
 def test_conda_tries_the_next_mirror(machine, web, channel):
@@ -110,6 +121,20 @@ def test_pypi_takes_one_wheel_for_any_architecture(machine, web, wheels):
     assert output_of(pypi(machine, wheels).paths["tool"]) == f"{platform.machine()}\n"
     assert output_of(pypi(machine, wheels, architecture="s390x").paths["tool"]) == "s390x\n"
     assert not any("torch" in path for path, _ in web.requests)
+
+
+def test_pip_gets_what_this_python_needs_to_start(machine, wheels, tmp_path, monkeypatch):
+    """As the one that setup-python installs outside the folder that it was built for."""
+    libraries = os.pathsep.join([str(tmp_path), *filter(None, [os.getenv("LD_LIBRARY_PATH")])])
+    python = tmp_path / "python"
+    python.write_text(
+        f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = {shlex.quote(libraries)} ] || exit 127\n'
+        f'exec {shlex.quote(sys.executable)} "$@"\n'
+    )
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    monkeypatch.setenv("LD_LIBRARY_PATH", libraries)
+    assert output_of(pypi(machine, wheels).paths["tool"]) == f"{platform.machine()}\n"
 
 
 @pytest.mark.slow

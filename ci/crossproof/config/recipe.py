@@ -54,7 +54,8 @@ class CondaSource(Schema):
     """Match specs, such as `cmake 3.31.*`."""
     channel: Name = "conda-forge"
     """A name. The machine's conda configuration says where it is."""
-    dependencies: bool = True
+    dependencies: bool | tuple[str, ...] = True
+    """Whether to unpack what they depend on, or patterns of the dependencies to unpack."""
 
 
 class Wheel(Schema):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def _solve(source: CondaSource, channel: str, context: Context) -> list[rattler.
         solving = rattler.solve(
             [channel],
             specs,
-            gateway=rattler.Gateway(cache_dir=context.folder / ".conda"),
+            gateway=rattler.Gateway(cache_dir=context.lists / "conda"),
             **_solving_for(context.system),
         )
         records = asyncio.run(asyncio.wait_for(solving, _SOLVE_TIMEOUTS * timeout_seconds()))
@@ -65,8 +66,13 @@ def _solve(source: CondaSource, channel: str, context: Context) -> list[rattler.
             without_secrets(f"Cannot read the index of {channel} ({error or 'timed out'})."),
             f"{NETWORK_REMEDY} A mirror is named by 'channel_alias' in ~/.condarc.",
         ) from None
-    if not source.dependencies:
-        records = [record for record in records if any(spec.matches(record) for spec in specs)]
+    if source.dependencies is not True:
+        records = [
+            record
+            for record in records
+            if any(spec.matches(record) for spec in specs)
+            or any(fnmatchcase(record.name.normalized, each) for each in source.dependencies or ())
+        ]
     return sorted(records, key=lambda record: record.name.normalized)
 
 

@@ -13,6 +13,8 @@ from crossproof.store.transfer.receive import Download
 class Context:
     folder: Path
     """The part of the store that belongs to this distribution and architecture."""
+    lists: Path
+    """Where package managers keep their indexes. No install needs them, so CI does not save it."""
     executor: Executor
     progress: Progress
     started: float

@@ -23,6 +23,7 @@ from crossproof.store.xtensa.tools import Tools
 
 OPEN_FOLDER, LICENSED_FOLDER = "toolchains", "licensed"
 """Apart, because a fork's pull request can restore whatever CI has cached."""
+LISTS_FOLDER = "package-lists"
 
 _SHAPING_FIELDS = {"sources", "trim", "paths", "isolate", "arguments", "xtensa"}
 # An archive is its hash, wherever it came from.
@@ -53,7 +54,8 @@ class Store:
         system = system or System.of_this_machine()
         self._home = home.absolute()
         folder = self._home / OPEN_FOLDER / _folder_name(system.name)
-        self._context = Context(folder, executor, progress, started=time.time(), system=system)
+        lists = self._home / LISTS_FOLDER / folder.name
+        self._context = Context(folder, lists, executor, progress, time.time(), system)
 
     def ensure(self, name: str, recipe: Recipe) -> Installation:
         """Install the recipe if need be. Once it is installed this needs no network."""

@@ -10,6 +10,9 @@ from crossproof.execute import Ending, Limits, Outcome, Step
 from crossproof.store.context import Context
 from crossproof.store.space import require_space
 
+LITERAL_NAMES = ("-o", "APT::Cmd::Pattern-Only=true")
+"""Or else a missing name with `+` or `.` in it is tried as a regular expression."""
+
 _PROGRAMS = ("apt-get", "apt-cache", "dpkg", "dpkg-deb")
 _PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "no_proxy")
 _PASSED_ON = (*_PROXIES, "APT_CONFIG", "SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -63,7 +66,7 @@ class Apt:
             )
         self._context = context
         self._sources = sources
-        self._state = sources.parent if sources else context.folder / ".apt"
+        self._state = sources.parent if sources else context.lists / "apt"
         self._log = self._state / "update.log"
         for folder in ("lists/partial", "archives/partial"):
             (self._state / folder).mkdir(parents=True, exist_ok=True)
@@ -71,7 +74,7 @@ class Apt:
         (self._state / "new.conf").write_text(_OVERRIDES)
         (self._state / "new.conf").replace(self._state / "apt.conf")
         step = Step(["dpkg", "--print-architecture"], self._state)
-        self._architecture = context.executor.run(step).output.strip()
+        self.architecture = context.executor.run(step).output.strip()
 
     @property
     def lists_expired(self) -> bool:
@@ -91,7 +94,7 @@ class Apt:
 
     def update(self) -> None:
         """A source that fails is only logged: it matters if a package is then missing."""
-        require_space("Reading the package lists", _UPDATE_BYTES, self._context.folder)
+        require_space("Reading the package lists", _UPDATE_BYTES, self._state)
         self._context.progress.note("Reading the distribution's package lists")
         give_up = time.monotonic() + _ORPHAN_WAIT_SECONDS
         # apt's own lock is taken only if the apt-get of a killed run is still at work.
@@ -120,7 +123,7 @@ class Apt:
             "Dir::Cache::pkgcache": "pkgcache.bin",
             "Dir::Cache::srcpkgcache": "",
             "Dir::Log": self._state,
-            "APT::Architectures::": self._architecture,
+            "APT::Architectures::": self.architecture,
         }
         if self._sources:
             settings |= {"Dir::Etc::sourcelist": self._sources, "Dir::Etc::sourceparts": "-"}

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from crossproof.config.recipe import AptSource
 from crossproof.store.apt.client import Apt
+from crossproof.store.apt.providers import providers
 from crossproof.store.context import Context
 
 
@@ -14,7 +15,7 @@ def other_release(source: AptSource, own: Apt, folder: Path, context: Context) -
     """
     if not source.fallback_release:
         return None
-    if all(own.run("apt-cache", "show", package).ok for package in source.packages):
+    if all(providers(package, own) for package in source.packages):
         return None
     listed = own.run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
     mirrors = dict.fromkeys(line for line in listed.output.splitlines() if " " not in line)

@@ -1,5 +1,6 @@
 """Works out which packages a source needs."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,9 @@ from fnmatch import fnmatchcase
 from crossproof.config.recipe import AptSource
 from crossproof.errors import EnvironmentFailure
 from crossproof.execute import Outcome
-from crossproof.store.apt.client import Apt, complaints
+from crossproof.store.apt.client import LITERAL_NAMES, Apt
+from crossproof.store.apt.providers import providers
+from crossproof.store.apt.unresolved import unresolved
 from crossproof.store.installation import Package
 
 _GLIBC = "libc6"
@@ -33,17 +36,28 @@ class Deb:
 
 def resolve(name: str, source: AptSource, apt: Apt) -> list[Deb]:
     """apt chooses versions and alternatives as for an empty machine; we then prune its answer."""
-    # Pattern-Only: or else a missing name with `+` or `.` in it is tried as a regular expression.
-    literal = ("-o", "APT::Cmd::Pattern-Only=true")
-    plan = apt.run("apt-get", *literal, "--simulate", "install", *source.packages)
-    requests = [f"{package}={version}" for package, version in _CHOSEN.findall(plan.output)]
-    if not plan.ok or not requests:
-        raise _unresolved(name, plan, apt)
-    records = apt.run("apt-cache", *literal, "show", *requests)
+    choices = {package: providers(package, apt) for package in source.packages}
+    if lacking := [package for package, found in choices.items() if not found]:
+        raise unresolved(name, lacking, _simulate(lacking, apt), apt)
+    refusals = []
+    for packages in itertools.product(*choices.values()):
+        plan = _simulate(packages, apt)
+        requests = [f"{package}={version}" for package, version in _CHOSEN.findall(plan.output)]
+        if plan.ok and requests:
+            return _prune(_look_up(name, requests, apt), packages, source.without)
+        refusals.append(plan)
+    raise unresolved(name, (), refusals[0], apt)
+
+
+def _simulate(packages: Sequence[str], apt: Apt) -> Outcome:
+    return apt.run("apt-get", *LITERAL_NAMES, "--simulate", "install", *packages)
+
+
+def _look_up(name: str, requests: Sequence[str], apt: Apt) -> list[Deb]:
+    records = apt.run("apt-cache", *LITERAL_NAMES, "show", *requests)
     if not records.ok:
-        raise _unresolved(name, records, apt)
-    debs = {deb.package.name: deb for deb in _parse(records.output)}
-    return _prune(list(debs.values()), source)
+        raise unresolved(name, (), records, apt)
+    return list({deb.package.name: deb for deb in _parse(records.output)}.values())
 
 
 def _parse(records: str) -> Iterator[Deb]:
@@ -65,12 +79,12 @@ def _parse(records: str) -> Iterator[Deb]:
         )
 
 
-def _prune(debs: Sequence[Deb], source: AptSource) -> list[Deb]:
-    left_out = (_GLIBC, *source.without)
+def _prune(debs: Sequence[Deb], packages: Sequence[str], without: Sequence[str]) -> list[Deb]:
+    left_out = (_GLIBC, *without)
     allowed = [
         deb for deb in debs if not any(fnmatchcase(deb.package.name, skip) for skip in left_out)
     ]
-    chosen = {deb for deb in debs if not deb.answers_to.isdisjoint(source.packages)}
+    chosen = {deb for deb in debs if deb.package.name in packages}
     pending = list(chosen)
     while pending:
         depends = pending.pop().depends
@@ -78,15 +92,3 @@ def _prune(debs: Sequence[Deb], source: AptSource) -> list[Deb]:
         chosen |= added
         pending += added
     return sorted(chosen, key=lambda deb: deb.package.name)
-
-
-def _unresolved(name: str, outcome: Outcome, apt: Apt) -> EnvironmentFailure:
-    problem = f"apt cannot find the packages of {name}:\n"
-    problem += complaints(outcome.output) or f"  It {outcome.summary}."
-    if earlier := apt.update_complaints:
-        problem += f"\nWhile reading the package lists it said:\n{earlier}"
-    return EnvironmentFailure(
-        problem,
-        "Check the network, the proxy settings, the free disk space and the mirrors in /etc/apt. "
-        "On Ubuntu, the 'universe' component must be enabled.",
-    )

@@ -1,6 +1,7 @@
 """From a list of package names to unpacked layers."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from crossproof.config.recipe import AptSource
@@ -15,7 +16,6 @@ from crossproof.store.locks import locked
 from crossproof.store.receipt import files_under
 from crossproof.store.tree import Layer, parents
 
-_LOCK = "apt"
 _ALIASES_OF_USR = ("bin", "sbin", "lib", "lib64")
 
 
@@ -33,20 +33,20 @@ def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[La
 
 
 def _obtain(name: str, source: AptSource, folder: Path, context: Context) -> dict[Deb, Path]:
-    with locked(_LOCK, context):
+    with _using_lists(context):
         apt = Apt(context)
         if apt.lists_expired:
             apt.update()
 
     def attempt() -> dict[Deb, Path]:
-        with locked(_LOCK, context):
+        with _using_lists(context):
             debs = resolve(name, source, apt)
         return download(name, debs, folder, apt, context)
 
     with suppress(EnvironmentFailure):
         return attempt()
     # An earlier run's lists may be damaged, or name a version that the mirror has since deleted.
-    with locked(_LOCK, context):
+    with _using_lists(context):
         if not apt.updated_in_this_run:
             apt.forget_lists()
             apt.update()
@@ -54,6 +54,11 @@ def _obtain(name: str, source: AptSource, folder: Path, context: Context) -> dic
     if other:
         return download(name, resolve(name, source, other), folder, other, context)
     return attempt()
+
+
+def _using_lists(context: Context) -> AbstractContextManager[None]:
+    """Open and licensed recipes share the lists, so the lock is beside them."""
+    return locked("apt", replace(context, folder=context.lists))
 
 
 def _unpack(archive: Path, folder: Path, context: Context) -> None:
