@@ -23,31 +23,28 @@ from support import REPOSITORY, install
 OWNER, OWNER_SECRET = "bucket-owner", "the-owners-secret-key"
 _ROLE_ID = base64.urlsafe_b64encode(hashlib.sha1(AUDIENCE.encode()).digest()).decode().rstrip("=")
 ROLE = f"arn:minio:iam:::role/{_ROLE_ID}"
-_POLICY = {
-    "Version": "2012-10-17",
-    "Statement": [
-        {
-            "Effect": "Allow",
-            "Action": ["s3:GetObject"],
-            "Resource": ["arn:aws:s3:::tools/team/*"],
-            "Condition": {"StringLike": {"jwt:sub": "repo:example/firmware:*"}},
-        }
-    ],
-}
+
+
+def _documented(page, values):
+    """A page's policies, filled in as the manual says."""
+    text = (REPOSITORY / "docs" / page).read_text()
+    for placeholder, value in {"token.actions.githubusercontent.com:": "jwt:", **values}.items():
+        text = text.replace(placeholder, value)
+    return [json.loads(each) for each in re.findall(r"```json(.*?)```", text, re.S)]
+
+
+def tools_policy():
+    """MinIO has no trust policy, so that one's condition goes on the permissions."""
+    values = {"OWNER/REPO": "example/firmware", "example-tools/cadence": "tools/team"}
+    trust, permissions = _documented("licensed.md", values | {"sts.amazonaws.com": AUDIENCE})
+    permissions["Statement"][0]["Condition"] = trust["Statement"][0]["Condition"]
+    return permissions
 
 
 def cache_policy(repository="example/firmware"):
-    """The one in the manual, filled in as the manual says."""
-    page = (REPOSITORY / "docs/shared-cache.md").read_text()
-    (text,) = re.findall(r"```json(.*?)```", page, re.S)
-    for placeholder, value in {
-        "token.actions.githubusercontent.com": "jwt",
-        "OWNER/REPO": repository,
-        "BUCKET": "tools",
-        "PREFIX": "team",
-    }.items():
-        text = text.replace(placeholder, value)
-    return json.loads(text)
+    values = {"OWNER/REPO": repository, "DEFAULT": "main"}
+    (policy,) = _documented("shared-cache.md", values | {"BUCKET": "tools", "PREFIX": "team"})
+    return policy
 
 
 class Bucket:
@@ -83,7 +80,7 @@ class Bucket:
 
 
 @contextmanager
-def running_minio(folder, issuer, policy=_POLICY):
+def running_minio(folder, issuer, policy=None):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
@@ -104,7 +101,7 @@ def running_minio(folder, issuer, policy=_POLICY):
     ):
         try:
             bucket = Bucket(f"http://{address}")
-            _wait_until(lambda: bucket.add_policy(policy), minio, log)
+            _wait_until(lambda: bucket.add_policy(policy or tools_policy()), minio, log)
             bucket.owner.create_bucket(Bucket="tools")
             yield bucket
         finally:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs
 import pytest
 import requests
 
+from crossproof.config.ci import Triggers
 from crossproof.errors import CrossproofError, EnvironmentFailure, UsageError
 from crossproof.store import Download, download_s3
 from licensed.bucket import OWNER, OWNER_SECRET, ROLE, ExpiringRelay
@@ -14,6 +15,14 @@ from licensed.issuer import AUDIENCE, BEARER, SUBJECT, new_key
 from store.web import Server, Web
 
 DATA = random.Random(0).randbytes(600_000)
+SUBJECTS = {
+    "push": ["ref:refs/heads/main", "ref:refs/heads/master", "ref:refs/tags/v1.0"],
+    "pull_request": ["pull_request"],
+    "merge_group": ["ref:refs/heads/gh-readonly-queue/master/pr-7-5f3a"],
+    "release": ["ref:refs/tags/v1.0"],
+    "schedule": ["ref:refs/heads/develop"],
+    "workflow_dispatch": ["ref:refs/heads/fix/overflow"],
+}
 
 
 @pytest.fixture
@@ -47,6 +56,27 @@ def test_github_gives_a_token_after_a_passing_failure(get, issuer, set_variables
     issuer.faults[:] = [502, 504]
     assert get() == get("s3://tools/team/data") == DATA
     assert issuer.requests[-1][0] == f"/token?api-version=2.0&audience={AUDIENCE}"
+
+
+@pytest.mark.parametrize("event", Triggers.model_fields)
+def test_the_documented_trust_policy_admits_every_trigger(get, issuer, set_variables, event):
+    for subject in SUBJECTS[event]:
+        set_variables(CROSSPROOF_OIDC_TOKEN=issuer.token(sub=f"repo:example/firmware:{subject}"))
+        assert get() == DATA
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "example/firmware-2:ref:refs/heads/main",
+        "other/firmware:pull_request",
+        "example/firmware:environment:pages",
+        "example/firmware:ref:refs/pull/7/merge",
+    ],
+)
+def test_the_documented_trust_policy_admits_no_other(refusal, issuer, set_variables, subject):
+    set_variables(CROSSPROOF_OIDC_TOKEN=issuer.token(sub=f"repo:{subject}"))
+    assert f"subject: repo:{subject}" in refusal()
 
 
 def test_a_token_in_a_variable(get, issuer, set_variables):

@@ -153,8 +153,9 @@ def test_a_pull_request_that_takes_an_edit_back_stops_hiding_mains_entry(job):
     [
         ("example/firmware:ref:refs/heads/main", {"get main", "put main"}),
         ("example/firmware:pull_request", {"get main", "get pull", "put pull"}),
-        ("example/firmware:ref:refs/heads/main-2", set()),
-        ("example/firmware:ref:refs/tags/main", set()),
+        ("example/firmware:ref:refs/heads/main-2", {"get main"}),
+        ("example/firmware:ref:refs/heads/gh-readonly-queue/main/pr-7-5f3a", {"get main"}),
+        ("example/firmware:ref:refs/tags/main", {"get main"}),
         ("example/firmware:environment:licensed", set()),
         ("other/firmware:ref:refs/heads/main", set()),
     ],
