@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from boto3.s3.transfer import ProgressCallbackInvoker
 from botocore import exceptions
 from botocore.parsers import ResponseParserError
+from s3transfer.manager import TransferManager
 from urllib3.exceptions import HTTPError
 
 from crossproof.errors import EnvironmentFailure
@@ -145,10 +147,16 @@ class _Remote:
     def write(self, file: Path) -> None:
         task = self._wanted.progress.task(self._wanted.label, file.stat().st_size, "bytes")
         try:
-            with self._explained("s3:PutObject"), task as advance, file.open("rb") as stream:
-                self._sign_in.client(tries=4).upload_fileobj(
-                    stream, self.object.bucket, self.object.key, Callback=advance
-                )
+            with (
+                self._explained("s3:PutObject"),
+                task as advance,
+                file.open("rb") as stream,
+                # boto3's own would, on some EC2 machines, switch to a client with other settings.
+                TransferManager(self._sign_in.client(tries=4)) as manager,
+            ):
+                bucket, key = self.object.bucket, self.object.key
+                progress = [ProgressCallbackInvoker(advance)]
+                manager.upload(stream, bucket, key, subscribers=progress).result()
         except Interrupted as interruption:
             raise EnvironmentFailure(f"{self.object}: {interruption}.", NETWORK_REMEDY) from None
 
