@@ -1,10 +1,11 @@
 description: GCC, glibc and libstdc++ for Linux on 64-bit Arm
 sources:
   - type: apt
-    packages: [gcc-aarch64-linux-gnu, g++-aarch64-linux-gnu, libc6-dev-arm64-cross]
-    # Runtimes of features that are trimmed away.
+    packages: [gcc-aarch64-linux-gnu, g++-aarch64-linux-gnu, libc6-dev-arm64-cross,
+               binutils-aarch64-linux-gnu, binutils]
+    # Runtimes of features that are trimmed away, and another architecture's binutils.
     without: [libasan*, libubsan*, libtsan*, liblsan*, libhwasan*, libgomp*, libitm*, libgprofng*,
-              libcc1-*]
+              libcc1-*, binutils-*-linux-*]
 trim:
   keep:
     - usr/bin/aarch64-linux-gnu-{gcc,g++,as,ld,ar,ranlib,nm,objdump,objcopy,readelf,addr2line,size,strip}
@@ -16,7 +17,7 @@ trim:
     - usr/lib/gcc{,-cross}/aarch64-linux-gnu/*/{include,include-fixed,*.o}
     - usr/lib/gcc{,-cross}/aarch64-linux-gnu/*/lib{gcc,gcc_eh,gcc_s,stdc++,stdc++fs,supc++,atomic}.{a,so}
     # On an arm64 machine these packages are its native compiler, which is laid out otherwise.
-    # It too links the cross glibc, since that is the emulator's.
+    # It calls binutils by their plain names. It too links the cross glibc, as the emulator has.
     - usr/bin/{as,ld,ar,nm,ranlib}
     - usr/include/{c++,aarch64-linux-gnu/c++}
     - usr/lib/aarch64-linux-gnu/lib{gcc_s,stdc++}.so.?
