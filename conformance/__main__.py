@@ -15,7 +15,9 @@ from conformance.project import write_project
 from conformance.tables import cause_table, caveat_table, surprises, target_table
 from crossproof import locations
 from crossproof.errors import CrossproofError, ExitStatus, UsageError
-from crossproof.results_file import RESULTS_FILE, read_results, remove_reports
+from crossproof.output import REPORTS, OutputDirectory
+from crossproof.progress import Progress
+from crossproof.results_file import RESULTS_FILE, read_results
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -67,7 +69,10 @@ def _run(options: argparse.Namespace) -> int:
     suite = node_tests(locations.home() / "node-tests")
     known.check_against(onnx.__version__, (test.name for test in suite))
     config = write_project(options.out, _chosen(suite, options), known)
-    remove_reports(options.out)
+    output = OutputDirectory(options.out.resolve(), Progress())
+    with output.held():
+        output.claim(REPORTS)
+        output.withdraw_reports()
     status = _crossproof_test(config, options)
     if not (options.out / RESULTS_FILE).exists():
         return status or ExitStatus.ENVIRONMENT

@@ -9,6 +9,7 @@ import onnx
 
 from conformance.known import TARGETS, Known
 from conformance.node_tests import TOLERANCE_FILE
+from crossproof.errors import UsageError
 
 _SUITE = "node-tests"
 # ONNX's test runner allows a bfloat16 output two units in the last place.
@@ -21,6 +22,9 @@ def write_project(folder: Path, tests: Sequence[Path], known: Known) -> Path:
     models = [_model(test, known) for test in tests]
     folder.mkdir(parents=True, exist_ok=True)
     link = folder / _SUITE
+    if not link.is_symlink() and (link.exists() or config.exists()):
+        theirs = config if config.exists() else link
+        raise UsageError(f"{theirs} would be replaced.", "Move it, or choose another --out.")
     link.unlink(missing_ok=True)
     link.symlink_to(tests[0].parent.absolute())
     config.write_text(json.dumps({"targets": TARGETS, "models": models}, indent=1))

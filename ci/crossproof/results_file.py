@@ -1,6 +1,5 @@
-"""Finds, reads and writes `results.json`."""
+"""Finds and reads `results.json`."""
 
-import contextlib
 import json
 import os
 from pathlib import Path
@@ -9,7 +8,6 @@ from pydantic import ValidationError
 
 from crossproof.config.yaml_file import shown
 from crossproof.errors import UsageError
-from crossproof.files import replacing
 from crossproof.results import RESULTS_FORMAT, Results
 from crossproof.schema import format_size
 from crossproof.text_encoding import decode_text
@@ -18,17 +16,6 @@ RESULTS_FILE = "results.json"
 JUNIT_FILE = "junit.xml"
 PAGE_FILE = "report.html"
 MAX_BYTES = 2 << 30
-
-_PREVIOUS_FILE = "results.json.previous"
-
-
-def remove_reports(out: Path) -> None:
-    """So that a run that is cut short does not leave the last run's passes behind."""
-    # Kept until there are new ones, since they may be the only copy of a baseline.
-    with contextlib.suppress(FileNotFoundError):
-        (out / RESULTS_FILE).replace(out / _PREVIOUS_FILE)
-    for name in (JUNIT_FILE, PAGE_FILE):
-        (out / name).unlink(missing_ok=True)
 
 
 def find_results(path: Path) -> list[Path]:
@@ -81,12 +68,6 @@ def read_results(path: Path) -> Results:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise damaged(f"{place}: {first['msg']}" if place else first["msg"]) from error
-
-
-def write_results(results: Results, out: Path) -> None:
-    with replacing(out / RESULTS_FILE) as file:
-        file.write(results.model_dump_json(indent=1).encode() + b"\n")
-    (out / _PREVIOUS_FILE).unlink(missing_ok=True)
 
 
 def seen_from(out: Path, path: Path) -> str:

@@ -1,7 +1,6 @@
 """What every stage works with: an output folder, the executor, the store and some threads."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -10,13 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from crossproof import locations
 from crossproof.cache import Cache, CachingExecutor
 from crossproof.cache.entries import machine_cache
-from crossproof.errors import UsageError
 from crossproof.execute import Executor, LocalExecutor, Step
+from crossproof.output import OutputDirectory
 from crossproof.progress import Progress
 from crossproof.roots import Roots
 from crossproof.store import Store
@@ -28,12 +25,12 @@ Ahead = Callable[[Callable[[], object]], None]
 
 UNPACKED = "bundles"
 """The folder in `work` for bundles' files."""
-_MARKER = ".made-by-crossproof"
 
 
 @dataclass(frozen=True)
 class Workspace:
     out: Path
+    output: OutputDirectory
     home: Path
     executor: Executor
     cache: Cache
@@ -70,23 +67,27 @@ class Workspace:
         )
 
     def fresh_folder(self, kind: str, *inner: str) -> Path:
-        """An empty `OUT/kind/inner`. It never empties a folder that someone else made."""
-        owned = self.out / kind
-        if owned.exists() and not (owned / _MARKER).exists() and any(owned.iterdir()):
-            raise UsageError(
-                f"{owned} holds files that crossproof did not make, and would replace.",
-                "Move them, or choose another --out.",
-            )
-        owned.mkdir(exist_ok=True)
-        (owned / _MARKER).touch()
-        folder = owned.joinpath(*inner)
-        folder.mkdir(parents=True, exist_ok=True)
-        for entry in folder.iterdir():
-            if entry.is_dir() and not entry.is_symlink():
-                shutil.rmtree(entry)
-            elif entry.name != _MARKER:
-                entry.unlink()
-        return folder
+        """`OUT/kind/inner`, with nothing left in it of earlier runs."""
+        return self.output.empty(kind, *inner)
+
+    def write_log(self, stem: str, text: str) -> str:
+        """Returns its path, relative to `out`."""
+        return self.output.new_log(stem, text.encode(errors="replace"))
+
+    @contextmanager
+    def working(self, names: Iterable[str]) -> Iterator[None]:
+        """Claim `work` and the other places that the run writes, and empty `work`.
+
+        Deleting the last run's files takes a while, so it goes on beside the block.
+        """
+        self.output.claim(["work", *names])
+        discarded = self.output.discard_work()
+        with suppress(OSError):
+            (discarded / UNPACKED).rename(self.last_unpacked)
+        with ThreadPoolExecutor(1) as pool:
+            # In a child, since a thread would compete for Python's lock.
+            pool.submit(self.executor.run, Step(["rm", "-rf", str(discarded)], self.out))
+            yield
 
     def each(
         self,
@@ -132,6 +133,7 @@ def new_workspace(
     cache = Cache(*machine_cache(), enabled=use_cache)
     return Workspace(
         out=out.resolve(),
+        output=OutputDirectory(out.resolve(), progress),
         home=home,
         executor=CachingExecutor(local, cache),
         cache=cache,
@@ -147,40 +149,9 @@ def open_workspace(
 ) -> Iterator[Workspace]:
     """Take the output folder for one run, waiting for any other run that has it."""
     workspace = new_workspace(out, jobs, progress, use_cache=use_cache)
-    lock = FileLock(workspace.out / ".lock")
-    try:
-        workspace.out.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
-    except Timeout:
-        progress.note(f"Waiting for another run to finish with {out}")
-        lock.acquire()
-    except OSError as error:
-        raise UsageError(
-            f"Cannot write to {out}: {error.strerror}.", "Choose another folder with --out."
-        ) from error
-    try:
-        with _emptied_work_folder(workspace):
-            yield workspace
-        workspace.cache.trim()
-    finally:
-        lock.release()
-
-
-@contextmanager
-def _emptied_work_folder(workspace: Workspace) -> Iterator[None]:
-    """Deleting the last run's files takes a while, so it goes on beside this run."""
-    work, aside = workspace.work, workspace.out / ".old-work"
-    shutil.rmtree(aside, ignore_errors=True)
-    if (work / _MARKER).exists() and not work.is_symlink():
-        with suppress(OSError):
-            work.rename(aside)
-    workspace.fresh_folder("work")
-    with suppress(OSError):
-        (aside / UNPACKED).rename(workspace.last_unpacked)
-    with ThreadPoolExecutor(1) as pool:
-        if aside.exists():  # In a child, since a thread would compete for Python's lock.
-            pool.submit(workspace.executor.run, Step(["rm", "-rf", str(aside)], workspace.out))
-        yield
+    with workspace.output.held():
+        yield workspace
+    workspace.cache.trim()
 
 
 def _usable_cores() -> int:

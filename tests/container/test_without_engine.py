@@ -42,7 +42,7 @@ def test_no_engine_is_a_failure_of_the_environment(tmp_path, no_engine, command)
 
 
 def test_no_engine_leaves_no_earlier_results(tmp_path, no_engine):
-    touch(tmp_path / "build/crossproof/results.json")
+    assert (crossproof(project(tmp_path), "test").out / "results.json").exists()
     run = crossproof(project(tmp_path), "test", "--docker")
     assert (run.status, (run.out / "results.json").exists()) == (3, False)
 

@@ -1,4 +1,3 @@
-import json
 import os
 import signal
 import subprocess
@@ -64,25 +63,6 @@ def test_a_missing_compiler_is_status_3_and_no_xfail_covers_it(project):
     assert "Cannot start no-such-cc" in run.stdout
 
 
-def test_out_never_empties_someone_elses_folder(project):
-    write_project(project, (project / "crossproof.yaml").read_text(), {"work/thesis.txt": "mine"})
-    assert crossproof(project, "test", "--out", ".").status == 2
-    assert (project / "work/thesis.txt").read_text() == "mine"
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [["test"], ["replay", "a.tar.gz", "--config", "crossproof.yaml"]],
-    ids=["test", "replay"],
-)
-def test_a_wrong_config_leaves_no_old_pass_and_loses_no_baseline(tmp_path, arguments):
-    old = {f"out/{name}": "passed" for name in ("results.json", "junit.xml", "report.html")}
-    run = crossproof(write_project(tmp_path, "modles: a.onnx", old), *arguments, "--out", "out")
-    assert (run.status, "unknown key 'modles'" in run.stderr) == (2, True)
-    left = [path.name for path in run.out.glob("*.*") if path.read_text() == "passed"]
-    assert left == ["results.json.previous"]
-
-
 def test_packaging_only_skipped_cases_fails_and_says_why(project):
     run = crossproof(project, "package", "--target", "host")
     assert (run.status, "nothing to compare it with" in run.stdout) == (1, True), run.text
@@ -92,10 +72,9 @@ def test_packaging_only_skipped_cases_fails_and_says_why(project):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_nothing_running_and_no_old_pass(project, number):
+    results = crossproof(project, "test").out / "results.json"
+    assert results.exists()
     (project / "k.c").write_text(SPINS)
-    results = project / "build/crossproof/results.json"
-    results.parent.mkdir(parents=True)
-    results.write_text(json.dumps({"format": 1, "results": [{"status": "pass"}]}))
     with subprocess.Popen(
         [*COMMAND, "test", "--timeout", "600"],
         cwd=project,

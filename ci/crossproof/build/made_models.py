@@ -55,7 +55,7 @@ def _make(workspace: Workspace, cwd: Path, model: PlannedModel, make: Make) -> F
     )
     model.path.parent.mkdir(parents=True, exist_ok=True)
     # Out of the way, so that it cannot pass for a new file. It comes back if none is made.
-    earlier = model.path.with_name(f".{model.path.name}.earlier")
+    earlier = model.path.with_name(f".{model.path.name}.before-crossproof")
     if model.path.exists():
         model.path.replace(earlier)
     made = False

@@ -136,9 +136,9 @@ class Entries:
         for path in self._folder.glob("??/*"):
             with contextlib.suppress(OSError):
                 status = path.stat()
-                if path.suffix != _PARTIAL:
+                if path == self._path(path.name) and not path.suffix:
                     found.append((status.st_mtime_ns, status.st_size, path))
-                elif time.time() - status.st_mtime > _ABANDONED_SECONDS:
+                elif path.suffix == _PARTIAL and time.time() - status.st_mtime > _ABANDONED_SECONDS:
                     path.unlink()
         total = 0
         for _, size, path in sorted(found, reverse=True):

@@ -11,8 +11,8 @@ from rich.text import Text
 
 from crossproof.cli import docker
 from crossproof.errors import ExitStatus
-from crossproof.files import replacing
 from crossproof.hashing import short_hash
+from crossproof.output.planned import written_for
 from crossproof.plan import Plan, Request
 from crossproof.plan.selection import Selection
 from crossproof.progress import Progress
@@ -52,8 +52,12 @@ def native_workspace(arguments: Namespace) -> AbstractContextManager[Workspace]:
 
 
 @contextmanager
-def workspace(arguments: Namespace, plan: Plan) -> Iterator[Workspace]:
-    with native_workspace(arguments) as native, docker.for_run(arguments, native, plan) as chosen:
+def workspace(arguments: Namespace, plan: Plan, *, bundles: bool) -> Iterator[Workspace]:
+    with (
+        native_workspace(arguments) as native,
+        native.working(["logs", *written_for(plan, bundles=bundles)]),
+        docker.for_run(arguments, native, plan) as chosen,
+    ):
         yield chosen
 
 
@@ -80,12 +84,11 @@ def report_failures(workspace: Workspace, failures: Iterable[tuple[str, Failure]
     subjects: dict[Failure, list[str]] = {}
     for subject, failure in failures:
         subjects.setdefault(failure, []).append(subject)
-    logs = workspace.fresh_folder("logs")
+    workspace.fresh_folder("logs")
     for failure, names in subjects.items():
-        log = logs / f"{short_hash(*names)}.log" if failure.log else None
-        if log:
-            with replacing(log) as file:
-                file.write(failure.log.encode(errors="replace"))
+        log = None
+        if failure.log:
+            log = workspace.out / workspace.write_log(short_hash(*names), failure.log)
         print_failure(console(), failure.status, list(dict.fromkeys(names)), failure.message, log)
     return failure_status(failure.cause for failure in subjects)
 

@@ -1,22 +1,21 @@
 """A shard may be dealt nothing. That is a failure, unless the caller leaves it to the merge."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from crossproof.cli import common, reporting
 from crossproof.errors import ExitStatus
 from crossproof.report.wording import nothing_ran
 from crossproof.results import Results
-from crossproof.results_file import write_results
+from crossproof.workspace import Workspace
 
 
-def finish(arguments: Namespace, results: Results, out: Path) -> ExitStatus:
+def finish(arguments: Namespace, results: Results, workspace: Workspace) -> ExitStatus:
     """As `reporting.finish`, for a command that has --shard and --allow-empty."""
     if arguments.allow_empty and nothing_ran(results):
-        write_results(results, out)
+        reporting.write_results(results, workspace.output)
         common.say("There is nothing to run here. `crossproof report` checks the whole.")
         return ExitStatus.PASSED
-    status = reporting.finish(arguments, results, out)
+    status = reporting.finish(arguments, results, workspace)
     shards = [shard for each in results.targets.values() for shard in each.plan.shards]
     if shards and not results.results:
         common.say(

@@ -1,7 +1,8 @@
 """How a command that has results begins and ends."""
 
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,18 +10,12 @@ from crossproof import actions
 from crossproof.baseline import Baseline, apply_baseline, read_baseline
 from crossproof.cli import common
 from crossproof.errors import ExitStatus, UsageError
-from crossproof.files import replacing
+from crossproof.output import PREVIOUS_RESULTS, REPORTS, OutputDirectory
 from crossproof.report import annotations, junit, page, step_summary
 from crossproof.report.terminal import print_results
 from crossproof.results import Replay, Results
-from crossproof.results_file import (
-    JUNIT_FILE,
-    PAGE_FILE,
-    is_url,
-    remove_reports,
-    seen_from,
-    write_results,
-)
+from crossproof.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE, is_url, seen_from
+from crossproof.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -37,17 +32,26 @@ def baseline(arguments: Namespace) -> Baseline | None:
     return loaded
 
 
-def begin(arguments: Namespace, out: Path, read_request: Callable[[], T]) -> T:
-    """Read what the run needs, which may be in the last run's reports, and then withdraw those.
+def begin(arguments: Namespace, workspace: Workspace, read_request: Callable[[], T]) -> T:
+    """Read what the run needs, which may be in the last run's reports.
 
-    They go even if the request is wrong: CI publishes whatever it finds in `out`.
+    Those go if the request is wrong, since CI publishes whatever it finds in the folder.
     """
     try:
         request = read_request()
         baseline(arguments)
-        return request
-    finally:
-        remove_reports(out)
+    except BaseException:
+        workspace.output.withdraw_reports()
+        raise
+    return request
+
+
+@contextmanager
+def reporting_on(workspace: Workspace, names: Iterable[str]) -> Iterator[None]:
+    """As `Workspace.working`, for a run that writes logs and reports too."""
+    with workspace.working([*REPORTS, "logs", *names]):
+        workspace.output.withdraw_reports()
+        yield
 
 
 def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
@@ -66,15 +70,15 @@ def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
     return results.model_copy(update={"targets": targets})
 
 
-def finish(arguments: Namespace, results: Results, out: Path) -> ExitStatus:
-    earlier = baseline(arguments)
+def finish(arguments: Namespace, results: Results, workspace: Workspace) -> ExitStatus:
+    earlier, out = baseline(arguments), workspace.out
     if arguments.command == "replay":
         replays = {target: _as_given(arguments, target, out) for target in results.targets}
         results = with_replays(results, replays)
     if earlier:
         results = apply_baseline(results, earlier)
     annotate = actions.is_active() and arguments.github in ("all", "annotations")
-    _write_files(_marked_as_annotated(results) if annotate else results, out)
+    _write_files(_marked_as_annotated(results) if annotate else results, workspace.output)
     print_results(common.console(), results, out)
     if annotate:
         for command in annotations.render(results, out):
@@ -122,11 +126,15 @@ def _marked_as_annotated(results: Results) -> Results:
     return results.model_copy(update={"results": tuple(marked)})
 
 
-def _write_files(results: Results, out: Path) -> None:
+def write_results(results: Results, output: OutputDirectory) -> None:
+    output.write(RESULTS_FILE, results.model_dump_json(indent=1).encode() + b"\n")
+    output.remove(PREVIOUS_RESULTS)
+
+
+def _write_files(results: Results, output: OutputDirectory) -> None:
     reports = {JUNIT_FILE: junit.render, PAGE_FILE: page.render}
     for name in reports:
-        (out / name).unlink(missing_ok=True)
-    write_results(results, out)
+        output.remove(name)
+    write_results(results, output)
     for name, render in reports.items():
-        with replacing(out / name) as file:
-            file.write(render(results, out))
+        output.write(name, render(results, output.path))

@@ -1,42 +1,55 @@
 """Collects the files to merge, and brings what they point to into the output folder."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from crossproof.config.yaml_file import shown
 from crossproof.errors import UsageError
-from crossproof.hashing import short_hash
+from crossproof.output import REPORTS, OutputDirectory
 from crossproof.results import Replay, Result, Results
 from crossproof.results_file import (
     RESULTS_FILE,
     find_results,
     is_url,
     read_results,
-    remove_reports,
     seen_from,
 )
 from crossproof.workspace import Workspace
 
 
-def gather(paths: Sequence[Path], out: Path, baseline: Sequence[Path] = ()) -> dict[Path, Results]:
-    """Read every results.json in `paths`. A search passes over the baseline's files."""
-    own = out / RESULTS_FILE
+def gather(
+    paths: Sequence[Path], output: OutputDirectory, baseline: Sequence[Path] = ()
+) -> dict[Path, Results]:
+    """Read every results.json in `paths`, and claim the places that the merge goes to.
+
+    A search passes over the baseline's files, and over the last merge.
+    """
+    own = output.path / RESULTS_FILE
     named = {path.resolve() for path in paths}
-    if named.isdisjoint({own, out}) and _is_a_merge(own):
-        remove_reports(out)
-    found = [file for path in paths for file in find_results(path)]
-    files = [file for file in dict.fromkeys(found) if file in named or file not in baseline]
-    if own in files and len(files) > 1:
-        if own in named or not _is_a_merge(own):
+    is_stale = own not in named and output.is_ours(RESULTS_FILE) and _is_a_merge(own)
+    try:
+        found = [file for path in paths for file in find_results(path)]
+        files = [file for file in dict.fromkeys(found) if file in named or file not in baseline]
+        if is_stale and own in files and (len(files) > 1 or output.path not in named):
+            files.remove(own)
+        if own in files and len(files) > 1:
             raise UsageError(
                 f"The merged results would replace {shown(own)}, which is one of their parts.",
                 "Choose another folder with --out.",
             )
-        files.remove(own)
-        remove_reports(out)
-    return {file: read_results(file) for file in files}
+        parts = {file: read_results(file) for file in files}
+    except BaseException:
+        if is_stale:
+            output.withdraw_reports()
+        raise
+    if own in parts:
+        output.report_in_place()
+    has_its_logs = {file.parent for file in parts} == {output.path}
+    output.claim(REPORTS if has_its_logs else [*REPORTS, "logs"])
+    if own not in parts:
+        output.withdraw_reports()
+    return parts
 
 
 def _is_a_merge(file: Path) -> bool:
@@ -49,14 +62,16 @@ def _is_a_merge(file: Path) -> bool:
 def relocate(parts: Mapping[Path, Results], workspace: Workspace) -> dict[str, Results]:
     """Copy the logs to the output folder, and make every path relative to it."""
     out = workspace.out
-    if any(file.parent == out for file in parts):
-        (out / "logs").mkdir(exist_ok=True)
-    else:
+    if not any(file.parent == out for file in parts):
         workspace.fresh_folder("logs")
-    return {shown(file): _moved(part, file.parent, out) for file, part in parts.items()}
+    return {
+        shown(file): _moved(part, file.parent, workspace.output) for file, part in parts.items()
+    }
 
 
-def _moved(part: Results, home: Path, out: Path) -> Results:
+def _moved(part: Results, home: Path, output: OutputDirectory) -> Results:
+    out = output.path
+
     @cache
     def rebased(replay: Replay | None) -> Replay | None:
         if replay is None:
@@ -67,7 +82,7 @@ def _moved(part: Results, home: Path, out: Path) -> Results:
     results = (
         result.model_copy(
             update={
-                "log": _copied_log(result, home, out),
+                "log": _copied_log(result, home, output),
                 "replay": rebased(part.replay_of(result)),
             }
         )
@@ -76,7 +91,7 @@ def _moved(part: Results, home: Path, out: Path) -> Results:
     return part.model_copy(update={"results": tuple(results)})
 
 
-def _copied_log(result: Result, home: Path, out: Path) -> str | None:
+def _copied_log(result: Result, home: Path, output: OutputDirectory) -> str | None:
     if not result.log:
         return None
     try:
@@ -86,10 +101,6 @@ def _copied_log(result: Result, home: Path, out: Path) -> str | None:
             return None
     except (OSError, ValueError, RuntimeError):
         return None
-    if home == out:
+    if home == output.path:
         return result.log
-    name = f"logs/{log.stem[:160]}.log"
-    if (out / name).exists():
-        name = f"logs/{log.stem[:160]}.{short_hash(str(log))[:8]}.log"
-    shutil.copyfile(log, out / name)
-    return name
+    return output.new_log(log.stem[:160], log.read_bytes())

@@ -14,12 +14,21 @@ from crossproof.workspace import Workspace
 
 def withdraw_bundle(workspace: Workspace, path: Path) -> None:
     """A run that fails must not leave an old bundle where its own would be."""
+    name = str(path.relative_to(workspace.out))
+    workspace.output.claim([name])
     with contextlib.suppress(OSError):
         path.replace(_withdrawn(workspace, path))
-    path.unlink(missing_ok=True)
+    workspace.output.remove(name)
 
 
 def publish_bundle(
+    workspace: Workspace, path: Path, manifest: Manifest, files: BundleFiles
+) -> None:
+    with workspace.output.writing(str(path.relative_to(workspace.out))):
+        _keep_or_write(workspace, path, manifest, files)
+
+
+def _keep_or_write(
     workspace: Workspace, path: Path, manifest: Manifest, files: BundleFiles
 ) -> None:
     # A manifest has the hash of every other member.

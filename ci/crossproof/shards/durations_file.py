@@ -49,12 +49,15 @@ def read_durations(path: Path, place: str = "") -> Durations:
 
 
 def write_durations(durations: Durations, path: Path) -> None:
-    lines = []
+    """Whatever else the user has put in the file stays, such as a comment."""
+    before = _parsed(_read(path, ""), shown(path)) if path.exists() else {}
+    others = {key: value for key, value in before.items() if key not in ("format", "seconds")}
+    head, lines = json.dumps({"format": FORMAT, **others}).removesuffix("}"), []
     for build, cases in groupby(sorted(durations.recorded, key=build_of), build_of):
         sets = {each.rpartition("/")[2]: durations.recorded[each] / 1000 for each in cases}
         lines.append(f"\n  {json.dumps(build)}: {json.dumps(sets)}")
     with replacing(path.resolve()) as file:
-        file.write(f'{{"format": {FORMAT}, "seconds": {{{",".join(lines)}\n}}}}\n'.encode())
+        file.write(f'{head}, "seconds": {{{",".join(lines)}\n}}}}\n'.encode())
 
 
 def _read(path: Path, place: str) -> bytes:

@@ -108,7 +108,7 @@ def open_site(
     stamp, stamp_file = _stamp(site, support), handover.folder / _STAMP
     if not (site.may_reuse and stamp_file.is_file() and stamp_file.read_text("ascii") == stamp):
         workspace.fresh_folder(*place)
-        handover.folder.mkdir()
+        handover.folder.mkdir(exist_ok=True)
         for each in support:
             shutil.copyfile(each, handover.folder / each.name)
         (handover.folder / TOOLCHAIN_FILE).write_text(handover.toolchain_file, encoding="utf-8")

@@ -12,7 +12,7 @@ from crossproof.results import Failure
 
 def run(arguments: Namespace) -> ExitStatus:
     plan = make_plan(common.request(arguments))
-    with common.workspace(arguments, plan) as workspace:
+    with common.workspace(arguments, plan, bundles=False) as workspace:
         images = build_plan(workspace, plan)
         roots = workspace.roots(plan.project.root)
         for (target, program), image in images.items():

@@ -13,7 +13,7 @@ from crossproof.results import Failure
 
 def run(arguments: Namespace) -> ExitStatus:
     plan = make_plan(common.request(arguments))
-    with common.workspace(arguments, plan) as workspace:
+    with common.workspace(arguments, plan, bundles=True) as workspace:
         manifests = package_plan(workspace, plan)
         for path, manifest in manifests.items():
             stand_in = ", stand-in" if manifest.record.stand_in_notes else ""

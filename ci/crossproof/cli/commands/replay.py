@@ -27,8 +27,12 @@ def run(arguments: Namespace) -> ExitStatus:
     if arguments.print_command or arguments.gdb:
         return _by_hand(arguments, _request(arguments))
     with common.native_workspace(arguments) as native:
-        request = reporting.begin(arguments, native.out, lambda: _request(arguments))
-        with docker.for_run(arguments, native, None) as workspace:
+        request = reporting.begin(arguments, native, lambda: _request(arguments))
+        saves_outputs = arguments.model and not arguments.expected
+        with (
+            reporting.reporting_on(native, ["outputs"] if saves_outputs else []),
+            docker.for_run(arguments, native, None) as workspace,
+        ):
             return _replay(arguments, workspace, request)
 
 
@@ -38,7 +42,7 @@ def _replay(arguments: Namespace, workspace: Workspace, request: ReplayRequest) 
         results = _with_shard(results, request.options.selection)
     # Reports repeat the command and get passed around, and a signed URL is a credential.
     arguments.bundles = [without_secrets(s) if is_url(s) else s for s in request.sources]
-    return empty_shard.finish(arguments, results, workspace.out)
+    return empty_shard.finish(arguments, results, workspace)
 
 
 def _with_shard(results: Results, selection: Selection) -> Results:
@@ -58,7 +62,7 @@ def _with_shard(results: Results, selection: Selection) -> Results:
 
 def _by_hand(arguments: Namespace, request: ReplayRequest) -> ExitStatus:
     """It judges nothing, so the last run's reports stay."""
-    with common.native_workspace(arguments) as workspace:
+    with common.native_workspace(arguments) as workspace, workspace.working(["cases"]):
         staged = stage_replay(workspace, request)
         if arguments.print_command:
             return _print_commands(staged)

@@ -12,11 +12,11 @@ from crossproof.workspace import open_workspace
 def run(arguments: Namespace) -> ExitStatus:
     baseline = reporting.baseline(arguments)
     with open_workspace(arguments.out, arguments.jobs, common.progress()) as workspace:
-        parts = gather(arguments.paths, workspace.out, baseline.files if baseline else ())
+        parts = gather(arguments.paths, workspace.output, baseline.files if baseline else ())
         if not parts:
             common.say(f"There is no {RESULTS_FILE} in {', '.join(map(str, arguments.paths))}.")
         results = merge(relocate(parts, workspace), arguments.targets or ())
         if own := parts.get(workspace.out / RESULTS_FILE):
             # A merge is disposable. A run's own results, reported on in place, are not.
             results = results.model_copy(update={"merged": own.merged})
-        return reporting.finish(arguments, results, workspace.out)
+        return reporting.finish(arguments, results, workspace)

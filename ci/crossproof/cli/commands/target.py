@@ -1,6 +1,7 @@
 """`crossproof target import-clinfo`."""
 
 import json
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -29,9 +30,10 @@ def run(arguments: Namespace) -> ExitStatus:
     path = Path(arguments.out or f"targets/{name}/target.yaml")
     if path.is_dir():
         path /= "target.yaml"
-    if path.exists() and not arguments.force and path.read_bytes() != text.encode():
+    is_same = path.is_file() and path.read_bytes() == text.encode()
+    if os.path.lexists(path) and not (arguments.force or is_same):
         raise UsageError(f"{path} exists, and differs.", "Replace it with --force, or use --out.")
-    with replacing(path) as file:
+    with replacing(path.resolve()) as file:
         file.write(text.encode())
     common.say(f"Wrote {path} for {device.name}. To test on it, add this to crossproof.yaml:")
     common.say(f"  targets: [{name}]")

@@ -5,6 +5,7 @@ from argparse import Namespace
 from crossproof.cli import common, docker, empty_shard, reporting
 from crossproof.config.yaml_file import shown
 from crossproof.errors import ExitStatus
+from crossproof.output.planned import written_for
 from crossproof.package import bundle_path
 from crossproof.pipeline import run_plan
 from crossproof.plan import Plan, PlannedTarget, make_plan
@@ -15,8 +16,11 @@ from crossproof.workspace import Workspace
 
 def run(arguments: Namespace) -> ExitStatus:
     with common.native_workspace(arguments) as native:
-        plan = reporting.begin(arguments, native.out, lambda: make_plan(common.request(arguments)))
-        with docker.for_run(arguments, native, plan) as workspace:
+        plan = reporting.begin(arguments, native, lambda: make_plan(common.request(arguments)))
+        with (
+            reporting.reporting_on(native, written_for(plan, bundles=True)),
+            docker.for_run(arguments, native, plan) as workspace,
+        ):
             return _test(arguments, workspace, plan)
 
 
@@ -26,7 +30,7 @@ def _test(arguments: Namespace, workspace: Workspace, plan: Plan) -> ExitStatus:
         target.name: _replay(workspace, plan, target, docker=arguments.docker)
         for target in plan.targets
     }
-    return empty_shard.finish(arguments, reporting.with_replays(results, replays), workspace.out)
+    return empty_shard.finish(arguments, reporting.with_replays(results, replays), workspace)
 
 
 def _replay(workspace: Workspace, plan: Plan, target: PlannedTarget, *, docker: bool) -> Replay:
