@@ -20,6 +20,7 @@ install-prefix = /vendor/build/tools
 xtensa-tools = /vendor/build/tools-14.09
 config-prefix = /vendor/build/tools/cores/{core}
 isa-base-dlls = /vendor/build/tools/cores/{core}/lib/isa
+simulator = {simulator}
 """
 
 
@@ -54,6 +55,8 @@ class Vendor:
         link = expand_all([*stand_in.ldflags, "-T", stand_in.linker_script], values)
         # The image's own platform functions come first, and so win over the stand-in's.
         rest = ["-Wl,-z,muldefs", *objects, *expand_all(stand_in.libraries, values)]
+        # The simulator is confined to its own folder and to those that its params name.
+        self._simulator = install(stand_in.emulator.recipe).root
         self._open_tools = (
             f'open_cc() {{ exec {shlex.join(cc)} "$@"; }}\n'
             f'open_cxx() {{ exec {shlex.join(cxx)} "$@"; }}\n'
@@ -64,7 +67,7 @@ class Vendor:
 
     def core_files(self, core, release=RELEASE, idma=False):
         files = {
-            f"config/{core}-params": _PARAMS.format(core=core),
+            f"config/{core}-params": _PARAMS.format(core=core, simulator=self._simulator),
             "misc/license.dat": f"FEATURE {core} {LICENCE_KEY}\n",
             "lib/isa": "",
             "open-tools.sh": self._open_tools,

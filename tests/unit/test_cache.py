@@ -6,6 +6,7 @@ from crossproof.build.declared_inputs import files_read
 from crossproof.cache import Cache, CachingExecutor
 from crossproof.cache.entries import Entries, Entry
 from crossproof.config.launcher import Launcher
+from crossproof.config.recipe import Recipe
 from crossproof.execute import LocalExecutor, Step
 from crossproof.run.emulator import Emulator
 from crossproof.store import Installation
@@ -92,5 +93,5 @@ def test_a_flag_that_may_read_a_file_makes_the_inputs_unknown(flag):
 )
 def test_a_launcher_that_names_a_file_elsewhere_is_not_cached(tmp_path, word, known):
     installation = Installation("qemu", tmp_path, {"emulator": "qemu"}, {}, (), "digest")
-    emulator = Emulator(Launcher(command=("${emulator}", word)), {}, installation, True)
+    emulator = Emulator(Launcher(command=("${emulator}", word)), {}, installation, Recipe(), True)
     assert emulator.is_all_in_the_store is known

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, NonNegativeInt, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, Tag, model_validator
 
 from crossproof.config.project import Budget, Tolerance, Xfail
 from crossproof.config.standalone import ConsoleRules
@@ -20,7 +20,8 @@ BUNDLE_FORMAT = 1
 
 LibraryName = Annotated[str, Field(pattern=r"^\w[\w.+-]*\.so(\.\d+)*$")]
 
-_GUEST_PATH = re.compile(r"\w[\w .+=,@-]{0,127}(/\w[\w .+=,@-]{0,127}){0,15}", re.ASCII)
+_GUEST_PATH = re.compile(r"[^./][^/]*(/[^./][^/]*){0,15}")
+_MAX_NAME_BYTES = 200
 _RESERVED = re.compile(r"(runner\.elf|crossproof-\w+\.bin)(/.*)?|.*\.so(\.\d+)*(/.*)?")
 
 
@@ -29,12 +30,22 @@ def check_guest_files(names: Iterable[str]) -> None:
     files: set[str] = set()
     folders: set[str] = set()
     for name in sorted(names, reverse=True):  # So a folder's content comes before its own name.
-        if not _GUEST_PATH.fullmatch(name):
+        is_plain = name.isprintable() and _GUEST_PATH.fullmatch(name)
+        if not is_plain or max(map(len, name.encode().split(b"/"))) > _MAX_NAME_BYTES:
             raise ValueError(f"{name[:200]!r} is not a plain path inside the project")
         if _RESERVED.fullmatch(name) or name in folders or name in files:
             raise ValueError(f"the name {name!r} is taken")
         files.add(name)
         folders.update(map(str, PurePosixPath(name).parents))
+
+
+def _checked(files: dict[str, str]) -> dict[str, str]:
+    check_guest_files(files)
+    return files
+
+
+GuestFiles = Annotated[dict[str, Sha256], AfterValidator(_checked)]
+"""What a program may open, by the path at which it finds each."""
 
 
 class BundledImage(Schema):
@@ -71,11 +82,12 @@ class Runnable(Schema):
     trace: BundledTrace | None = None
     unchecked: Failure | None = None
     """The outcome of a clean run, where there is nothing to compare it with."""
+    guest_files: GuestFiles = Field(default_factory=dict)
 
     @property
     def files(self) -> Iterator[str]:
         yield from filter(None, (self.image.file, self.model, self.inputs, self.expected))
-        yield from self.image.libraries.values()
+        yield from (*self.image.libraries.values(), *self.guest_files.values())
         yield from filter(None, (self.network, self.trace and self.trace.file))
 
 
@@ -96,7 +108,7 @@ class StandaloneRun(Schema):
 
     image: BundledImage
     arguments: tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...]
-    guest_files: dict[str, Sha256]
+    guest_files: GuestFiles
     rules: ConsoleRules
     expectation: Expectation | None
     """None for a test executable."""
@@ -110,7 +122,6 @@ class StandaloneRun(Schema):
 
     @model_validator(mode="after")
     def _is_sound(self) -> "StandaloneRun":
-        check_guest_files(self.guest_files)
         if bool(self.expectation) != bool(self.rules.outputs):
             raise ValueError("expected outputs and patterns to read them go together")
         if not (self.expectation or self.rules.test_pattern):

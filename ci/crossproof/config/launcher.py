@@ -2,9 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from crossproof.schema import Schema
+from crossproof.schema import Many, Schema
+
+
+def _is_absolute(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError(f"'{path}' is not absolute. Start it with / or ${{here}}")
+    return path
 
 
 class Launcher(Schema):
@@ -34,3 +40,17 @@ class Launcher(Schema):
     """Whether it is a QEMU machine that a reset leaves fit to run another image."""
     native: bool = False
     """Whether the image can make system calls on this machine."""
+    repeatable: bool | None = None
+    """Whether the same image and files always give the same run, which may then be cached.
+
+    By default, only if `command` is that of a launcher that ships.
+    """
+    confined: bool | None = None
+    """Whether it sees only the case's folder. By default, if it is QEMU or is `repeatable`."""
+    reads: Many[Annotated[str, AfterValidator(_is_absolute)]] = ()
+    """More files and folders that it may read when it is confined."""
+
+    @property
+    def needs_consent(self) -> bool:
+        """Whether, on any machine, an image could do more than use its own case's files."""
+        return self.native or not self.confined

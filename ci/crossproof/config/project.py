@@ -147,6 +147,8 @@ class Model(Schema):
     include_dirs: Many[str] = ()
     defines: Defines = Field(default_factory=dict)
     flags: Flags = ()
+    files: Many[str] = ()
+    """Of the project, which it may open while it runs, at the same relative paths."""
     standalone: Standalone | None = None
     """Changes to its runner's."""
 

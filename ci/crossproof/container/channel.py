@@ -43,6 +43,7 @@ class Reply(Schema):
     status: int = -1
     output: str = ""
     met: tuple[Literal["memory", "processes"], ...] = ()
+    requests: tuple[tuple[str, bool], ...] = ()
 
 
 class Closed(Exception):

@@ -102,6 +102,7 @@ class Container:
             },
             "limits": dataclasses.asdict(step.limits),
             "copy": self._confinement.sealed,
+            "watch": step.sandbox is not None,
             "outputs": list(map(str, step.outputs)),
         }
         try:
@@ -114,7 +115,8 @@ class Container:
                 f"Cannot start {step.argv[0]} in a container of {self._shown}: {reply.error}.",
                 "Have a recipe or docker.packages install it, or list its folder in docker.mounts.",
             )
-        return Outcome(step, reply.ending, reply.status, reply.output + self._limits_met(reply))
+        output = reply.output + self._limits_met(reply)
+        return Outcome(step, reply.ending, reply.status, output, requests=reply.requests)
 
     def remove(self) -> None:
         """Returns once it is gone, and every process in it."""

@@ -12,6 +12,7 @@ from crossproof.container.images import Image
 from crossproof.container.view import View, named_by, with_neighbours
 from crossproof.errors import EnvironmentFailure
 from crossproof.execute import Cancelled, LocalExecutor, Outcome, Step
+from crossproof.execute.sandbox import Sandbox
 from crossproof.store import Installation
 
 _CERTIFICATES = ("SSL_CERT_FILE", "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
@@ -21,6 +22,8 @@ _CERTIFICATES = ("SSL_CERT_FILE", "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SS
 class _Role:
     image: str
     network: bool
+    guest: bool
+    """It runs images, which must not see the project, nor change what another step made."""
 
 
 class DockerExecutor:
@@ -39,6 +42,7 @@ class DockerExecutor:
         self._images = images
         self._confinement = confinement
         self._view = view
+        self._guest_view = View(view.writable) if view.writable else view
         self._home = home
         self._local = LocalExecutor()
         self._tool_images: dict[Path, str] = {}
@@ -55,6 +59,7 @@ class DockerExecutor:
         with self._choosing:
             self._tool_images[installation.root] = image
             self._view = self._view.with_readable(_absolute(named))
+            self._guest_view = self._guest_view.with_readable(_absolute(named))
 
     def run(self, step: Step) -> Outcome:
         if step.on_host:
@@ -72,9 +77,12 @@ class DockerExecutor:
         return step.docker_image or next(of_tools, "")
 
     def _container_for(self, step: Step) -> Container:
-        role = _Role(self._image_name(step), step.network)
+        role = _Role(self._image_name(step), step.network, guest=step.sandbox is not None)
         with self._choosing:
-            view = self._view_to_fetch(step) if step.network else self._view_to_work(step)
+            if step.sandbox:
+                view = self._view_for_guest(step.sandbox)
+            else:
+                view = self._view_to_fetch(step) if step.network else self._view_to_work(step)
             current = self._current.get(role)
             if isinstance(current, EnvironmentFailure):
                 raise EnvironmentFailure(current.problem, current.remedy)
@@ -98,6 +106,11 @@ class DockerExecutor:
             self._view = self._view.with_readable(folders)
         return self._view
 
+    def _view_for_guest(self, sandbox: Sandbox) -> View:
+        if not self._confinement.sealed:
+            self._guest_view = self._guest_view.with_readable(sandbox.readable)
+        return self._guest_view
+
     def _view_to_fetch(self, step: Step) -> View:
         self._home.mkdir(parents=True, exist_ok=True)
         # Even in /etc: a proxy's certificate is in the host's bundle, and not in the image's.
@@ -115,6 +128,8 @@ class DockerExecutor:
         confinement = self._confinement
         if role.network:
             confinement = replace(confinement, network=True, sealed=False)
+        elif role.guest:
+            confinement = replace(confinement, sealed=True)
         container = Container(self._engine, image.id, image.base, confinement, view)
         self._containers.append(container)
         if self._cancelled:  # Asked after the append, so that `cancel` cannot miss it.

@@ -14,6 +14,7 @@ OLDEST_PYTHON = (3, 6)
 
 _MODULES = (  # Each after those that it imports.
     "crossproof.execute.deadline",
+    "crossproof.execute.file_watch",
     "crossproof.execute.supervisor",
     "crossproof.container.inside.kernel",
     "crossproof.container.inside.server",

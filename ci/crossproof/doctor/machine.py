@@ -9,7 +9,7 @@ from pathlib import Path
 from crossproof import locations
 from crossproof.doctor.findings import Finding, Section, State
 from crossproof.errors import CrossproofError
-from crossproof.execute import Step
+from crossproof.execute import Step, file_watch, sandbox
 from crossproof.schema import format_size
 from crossproof.store import access
 from crossproof.store.space import SPACE_REMEDY
@@ -26,7 +26,7 @@ print(", ".join(f"{name} {importlib.metadata.version(name)}" for name in sys.arg
 
 
 def examine_machine(workspace: Workspace) -> Section:
-    findings = [_system(workspace), _packages(workspace), _home(), _private_store()]
+    findings = [_system(workspace), _confinement(), _packages(workspace), _home(), _private_store()]
     if access.is_offline():
         findings.append(Finding(State.NOTE, "network", "offline, so nothing can be fetched"))
     return Section("This machine", findings)
@@ -57,6 +57,16 @@ def _system(workspace: Workspace) -> Finding:
     if platform.system() == "Linux":
         return Finding(State.OK, "system", fact)
     return Finding(State.NOTE, "system", fact, "The shipped toolchains are for Linux.")
+
+
+def _confinement() -> Finding:
+    if obstacle := sandbox.obstacle():
+        remedy = "Until then no run is cached, and `replay` needs --allow-native or --docker."
+        return Finding(State.NOTE, "confinement", f"none: {obstacle}", remedy)
+    if not file_watch.is_available():
+        fact = "Landlock, but seccomp cannot report here, so a refused file is not named"
+        return Finding(State.NOTE, "confinement", fact)
+    return Finding(State.OK, "confinement", "Landlock keeps each case to its own folder")
 
 
 def _packages(workspace: Workspace) -> Finding:

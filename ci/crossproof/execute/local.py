@@ -2,11 +2,15 @@
 
 import contextlib
 import errno
+import subprocess
+from collections.abc import Sequence
+from functools import partial
 
 import psutil
 
 from crossproof.errors import EnvironmentFailure
 from crossproof.execute import reaper
+from crossproof.execute.file_watch import FileWatch
 from crossproof.execute.step import Outcome, Step
 from crossproof.execute.supervisor import Cancelled, Supervisor, start
 
@@ -27,8 +31,12 @@ class LocalExecutor:
             raise Cancelled
         for stale in step.outputs:
             stale.unlink(missing_ok=True)
+        with contextlib.closing(FileWatch()) as watch:
+            return self._run(step, watch)
+
+    def _run(self, step: Step, watch: FileWatch) -> Outcome:
         try:
-            child = start(step.argv, str(step.cwd), {**BASE_ENVIRONMENT, **step.env})
+            child = start_step(step, watch)
         except OSError as error:
             raise EnvironmentFailure(
                 f"Cannot start {step.argv[0]}: {error.strerror}.",
@@ -41,7 +49,15 @@ class LocalExecutor:
             ending, output = self._supervisor.finish(
                 child, limits.seconds, limits.output_bytes, limits.file_bytes
             )
-        return Outcome(step, ending, child.returncode, output)
+        return Outcome(step, ending, child.returncode, output, requests=watch.take())
+
+
+def start_step(
+    step: Step, watch: FileWatch, descriptors: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
+    """Raises OSError."""
+    spawn = partial(start, step.argv, str(step.cwd), {**BASE_ENVIRONMENT, **step.env}, descriptors)
+    return step.sandbox.start(step.cwd, watch, spawn) if step.sandbox else spawn()
 
 
 def _tree_cpu_seconds(pid: int) -> float:

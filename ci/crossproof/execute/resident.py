@@ -7,14 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from crossproof.execute import reaper
-from crossproof.execute.local import BASE_ENVIRONMENT
+from crossproof.execute.file_watch import FileWatch
+from crossproof.execute.local import start_step
 from crossproof.execute.step import Step
-from crossproof.execute.supervisor import limit_resources, start
+from crossproof.execute.supervisor import limit_resources
 
 
 @dataclass(frozen=True)
 class Resident:
     pid: int
+    files: FileWatch
     _console: int
 
     def printed(self) -> str:
@@ -28,13 +30,16 @@ class Resident:
 @contextlib.contextmanager
 def resident(step: Step, descriptors: Sequence[int]) -> Iterator[Resident]:
     """It inherits `descriptors`, and is ended with the block. Raises OSError."""
-    child = start(step.argv, str(step.cwd), {**BASE_ENVIRONMENT, **step.env}, descriptors)
-    with child, reaper.watching(child.pid):
+    with (
+        contextlib.closing(FileWatch()) as watch,
+        start_step(step, watch, descriptors) as child,
+        reaper.watching(child.pid),
+    ):
         try:
             assert child.stdout is not None
             limit_resources(child.pid, step.limits.seconds, step.limits.file_bytes)
             os.set_blocking(child.stdout.fileno(), False)
-            yield Resident(child.pid, child.stdout.fileno())
+            yield Resident(child.pid, watch, child.stdout.fileno())
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from crossproof.execute.sandbox import Sandbox
 from crossproof.execute.supervisor import Ending
 from crossproof.roots import Roots
 
@@ -45,6 +46,8 @@ class Step:
     """It needs this machine's own programs, such as our Python, and never runs in a container."""
     docker_image: str = ""
     """The image that its target names for --docker, if any."""
+    sandbox: Sandbox | None = None
+    """For a step that runs a guest: it is confined, and the files that it asks for are listed."""
 
     @property
     def command(self) -> str:
@@ -62,6 +65,8 @@ class Outcome:
     cached: bool = False
     warm: bool = False
     """It ran in an emulator that other cases share."""
+    requests: Sequence[tuple[str, bool]] = ()
+    """Each path that a step in a sandbox asked for, and whether it was to change it."""
 
     @property
     def ok(self) -> bool:

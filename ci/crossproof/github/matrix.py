@@ -133,7 +133,7 @@ def _replay_job(project: ProjectFile, build: BuildJob, shard: int) -> ReplayJob:
         private=build.private,
         shard=shard,
         shards=project.settings.ci.shards,
-        native=find_launcher(catalog, emulator).native,
+        native=find_launcher(catalog, emulator).needs_consent,
         own_emulator=catalog.recipes.is_declared(emulator.recipe),
     )
 

@@ -21,6 +21,7 @@ from crossproof.fetch import Fetched
 from crossproof.package.evidence import Evidence
 from crossproof.package.keeping import publish_bundle
 from crossproof.plan import Case, Plan, PlannedTarget
+from crossproof.plan.guest_files import guest_files
 from crossproof.references import Expected, LayerReferences, Question, compute_expected
 from crossproof.results import Failure, TargetRecord
 from crossproof.run.emulator import find_emulator
@@ -168,6 +169,10 @@ class _Packer:
                 warnings=warnings,
             )
             return self._standalone(case, image, files, signature, expectation)
+        try:
+            declared = guest_files(program, self._plan.project.root)
+        except UsageError as error:
+            return Failure.from_error(error, f"{program.model.shown_path}: ")
         return Runnable(
             image=self._image(case, image, files),
             model=files.add(program.model.path) if program.runner.loads_model else None,
@@ -181,6 +186,7 @@ class _Packer:
             unchecked=unchecked,
             network=self._evidence.network(program, files),
             trace=self._evidence.trace(stimulus, files, self._roots),
+            guest_files={name: files.add(path) for name, path in declared.items()},
         )
 
     def _image(self, case: Case, image: Image, files: BundleFiles) -> BundledImage:

@@ -6,8 +6,10 @@ from pathlib import Path
 from crossproof import records, traces
 from crossproof.build import Images
 from crossproof.compare import wrong_values
+from crossproof.errors import UsageError
 from crossproof.machine import cpu_name
 from crossproof.plan import Plan, Program
+from crossproof.plan.guest_files import guest_files
 from crossproof.references.expected import Expected, Hosts, LayerTrace, Question, shares_numbers
 from crossproof.references.printed import print_on_host
 from crossproof.results import Failure
@@ -68,7 +70,13 @@ class HostReferences:
         inputs = stimulus.inputs_path(self._workspace.work)
         model = program.model.path if program.runner.loads_model else None
         libraries = {each.name: each for each in image.libraries}
-        return host, Invocation(image.path, image.entry, inputs, model, timeout, False, libraries)
+        root = self._plan.project.root
+        try:
+            files = guest_files(program, root)
+        except UsageError as error:
+            return Failure.from_error(error, f"{program.model.shown_path}: ")
+        invocation = Invocation(image.path, image.entry, inputs, model, timeout, False, libraries)
+        return host, replace(invocation, files=files, project=root)
 
     def _print_on_host(
         self, stimulus: Stimulus, program: Program, question: Question

@@ -44,4 +44,7 @@ def print_on_host(
             else end.outputs
         )
 
-    return launch(workspace, host, invocation, None, judge, lambda e: not isinstance(e, Failure))
+    end, access = launch(
+        workspace, host, invocation, None, judge, lambda end: not isinstance(end, Failure)
+    )
+    return access.noted_in(end) if isinstance(end, Failure) else end

@@ -42,7 +42,8 @@ class StagedCase:
             argv = self.emulator.command(IMAGE, self.entry, self.arguments)
         else:
             argv = self.emulator.gdb_command(IMAGE, self.entry, self.arguments, gdb_port)
-        return Step(argv, self.folder, self.emulator.env, limits=_DEBUGGING)
+        sandbox = self.emulator.sandbox(code=())
+        return Step(argv, self.folder, self.emulator.env, limits=_DEBUGGING, sandbox=sandbox)
 
 
 def stage_cases(
@@ -69,7 +70,7 @@ def fetch_emulator(
     workspace: Workspace, catalog: Catalog, bundle: Bundle, options: RunOptions
 ) -> Emulator:
     choice = bundle.manifest.emulator
-    require_consent(catalog, bundle, options)
+    require_consent(workspace, catalog, bundle, options)
     emulator = find_emulator(catalog, fetch_recipes(workspace, catalog, [choice.recipe]), choice)
     if isinstance(emulator, Failure):
         raise EnvironmentFailure(emulator.message)

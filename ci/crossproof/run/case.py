@@ -31,6 +31,7 @@ def invocation_of(bundle: Bundle, work: Runnable, timeout: float | None = None) 
         timeout=timeout or work.timeout,
         libraries={name: bundle.file(each) for name, each in work.image.libraries.items()},
         network=lambda: _network(bundle, work),
+        files={name: bundle.file(each) for name, each in work.guest_files.items()},
     )
 
 
@@ -64,7 +65,8 @@ def run_case(
             case, work, end.stream, expected, model.stat().st_size if model else 0
         ), end
 
-    result, end = launch(workspace, emulator, invocation, prefill, judge, is_pass, pool)
+    (result, end), access = launch(workspace, emulator, invocation, prefill, judge, is_pass, pool)
+    result = access.noted_in(result)
     if isinstance(end, Failure):
         return result, work.image.log + end.log
     if work.unchecked:

@@ -1,43 +1,74 @@
 """Makes an emulator's command from a local recipe and a target's typed parameters."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from crossproof import templates
 from crossproof.config.catalog import Catalog
 from crossproof.config.launcher import Launcher
+from crossproof.config.recipe import Recipe
 from crossproof.config.target import EmulatorChoice
 from crossproof.errors import UsageError, choices_remedy
+from crossproof.execute.sandbox import Sandbox
 from crossproof.fetch import Fetched
 from crossproof.results import Failure
+from crossproof.run.confinement import is_qemu, named_outside, runs_natively, with_defaults
 from crossproof.schema import NAME
 from crossproof.store import Installation
+from crossproof.store.xtensa.tools import files_read
 
 _PARAMETER_FORMS = {
     "name": NAME,
     "names": re.compile(rf"({NAME.pattern}( {NAME.pattern}){{0,511}})?"),
     "integer": re.compile(r"[0-9]{1,20}|0x[0-9a-fA-F]{1,16}"),
 }
-_OUTSIDE_PATH = re.compile(r"(?:^|[=,:\s])(?:\.\.)?/(?!dev/null)")
+# A program of this machine asks these how many cores it has, and what they can do.
+_KERNEL_FILES = ("/proc", "/sys")
 _QEMU_GDB = ("-S", "-gdb", "tcp:127.0.0.1:${gdb_port}")
 
 
 @dataclass(frozen=True)
 class Emulator:
+    """A launcher, as `find_launcher` gives it, and the installed recipe that it comes from."""
+
     launcher: Launcher
     variables: Mapping[str, str]
     installation: Installation
+    recipe: Recipe
     from_project: bool = False
 
     @property
     def is_all_in_the_store(self) -> bool:
-        """Whether its digest and the image say what a run will do."""
-        program = self.launcher.command[0]
+        """Whether its digest covers every file that it names."""
         ours = ("${image}", *(f"${{{name}}}" for name in self.installation.paths))
-        words = (*self.launcher.command, *self.launcher.env.values())
-        reads_elsewhere = self.from_project and any(map(_OUTSIDE_PATH.search, words))
-        return program in ours and not reads_elsewhere
+        return self.launcher.command[0] in ours and not self._named_outside
+
+    @property
+    def may_be_cached(self) -> bool:
+        """Given a machine that confines it."""
+        launcher = self.launcher
+        return bool(launcher.repeatable and launcher.confined) and self.is_all_in_the_store
+
+    @property
+    def _named_outside(self) -> list[str]:
+        return list(named_outside(self.launcher, self.recipe)) if self.from_project else []
+
+    def sandbox(self, code: Iterable[Path]) -> Sandbox | None:
+        """`code` is the image and its libraries, which the case's folder only links to."""
+        if not self.launcher.confined:
+            return None
+        named = [each.replace("$$", "$") for each in self._named_outside if each.startswith("/")]
+        named += _KERNEL_FILES if self.launcher.native else ()
+        named += files_read(self.env) if self.recipe.xtensa else ()
+        return Sandbox([self.installation.root, *code, *map(Path, named)])
+
+    def starts_guest_after(self, image: str, result: str) -> tuple[str, ...]:
+        """Until it has asked for one of these files, what it asks for is its own business."""
+        if runs_natively(self.launcher):
+            return ()
+        return (image, result) if is_qemu(self.launcher, self.recipe) else (result,)
 
     @property
     def env(self) -> dict[str, str]:
@@ -57,8 +88,8 @@ class Emulator:
     @property
     def gdb_arguments(self) -> Sequence[str]:
         """Empty if the emulator has no gdb server."""
-        is_qemu = any("${semihosting_arguments}" in word for word in self.launcher.command)
-        return self.launcher.gdb or (_QEMU_GDB if is_qemu else ())
+        semihosts = any("${semihosting_arguments}" in word for word in self.launcher.command)
+        return self.launcher.gdb or (_QEMU_GDB if semihosts else ())
 
     def gdb_command(self, image: str, entry: int, arguments: Sequence[str], port: int) -> list[str]:
         """As `command`, but it waits at the first instruction for gdb to connect."""
@@ -73,13 +104,15 @@ def find_launcher(catalog: Catalog, choice: EmulatorChoice) -> Launcher:
             f"The emulator recipe {choice.recipe!r} is not defined here.",
             "Pass --config with the project that defines it.",
         )
-    launchers = catalog.recipes[choice.recipe].launchers
+    recipe = catalog.recipes[choice.recipe]
+    launchers = recipe.launchers
     if choice.launcher not in launchers:
         raise UsageError(
             f"Recipe {choice.recipe} has no launcher {choice.launcher!r}.",
             f"{choices_remedy(choice.launcher, launchers)} For a project's own, pass --config.",
         )
-    return launchers[choice.launcher]
+    is_declared = catalog.recipes.is_declared(choice.recipe)
+    return with_defaults(launchers[choice.launcher], recipe, is_declared=is_declared)
 
 
 def checked_launcher(catalog: Catalog, choice: EmulatorChoice) -> Launcher:
@@ -105,4 +138,5 @@ def find_emulator(catalog: Catalog, fetched: Fetched, choice: EmulatorChoice) ->
     if isinstance(installation, Failure):
         return installation
     variables = {**choice.parameters, **installation.paths}
-    return Emulator(launcher, variables, installation, catalog.recipes.is_declared(choice.recipe))
+    recipe, is_declared = catalog.recipes[choice.recipe], catalog.recipes.is_declared(choice.recipe)
+    return Emulator(launcher, variables, installation, recipe, is_declared)

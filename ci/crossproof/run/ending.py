@@ -9,6 +9,7 @@ from crossproof import records
 from crossproof.diagnose.faults import explain_fault, find_fault
 from crossproof.diagnose.hangs import explain_hang
 from crossproof.diagnose.reported import reported_failure
+from crossproof.diagnose.wording import last_words
 from crossproof.execute import Ending, Outcome
 from crossproof.results import Failure
 from crossproof.run.emulator import Emulator
@@ -18,8 +19,6 @@ from crossproof.tensors import Array
 from crossproof.workspace import Workspace
 
 _CANNOT_WRITE = "crossproof: cannot write"
-_LAST_LINES_SHOWN = 8
-_LAST_CHARACTERS_READ = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,10 @@ def run_image(
     prefill: Sequence[Array] | None,
 ) -> Completed | Failure:
     judge = partial(read_ending, emulator, invocation)
-    return launch(
+    end, access = launch(
         workspace, emulator, invocation, prefill, judge, lambda end: isinstance(end, Completed)
     )
+    return access.noted_in(end) if isinstance(end, Failure) else end
 
 
 def read_ending(
@@ -69,6 +69,11 @@ def abnormal_end(
         message = f"The emulator {outcome.summary}, through no fault of the model.{said}"
         if _CANNOT_WRITE in outcome.output:
             message += "\nCheck the free space on the disk that --out is on."
+        elif emulator.from_project and emulator.launcher.confined:
+            message += (
+                "\nIt is confined to the case's folder. If it needs other files, list them under "
+                "its launcher's `reads`, or give that `confined: false`."
+            )
         return Failure(status="error", message=message, cause="environment", log=log)
     if outcome.ending is Ending.EXITED and outcome.status < 0:
         return Failure(status="fault", message=f"The runner {outcome.summary}.{said}", log=log)
@@ -104,10 +109,3 @@ def _is_machine_trouble(outcome: Outcome, *, started: bool, native: bool) -> boo
     # The harness makes its result file before all else, and says so if it cannot.
     never_ran = not started and "crossproof: " not in outcome.output
     return never_ran and (not native or outcome.status in (126, 127))
-
-
-def last_words(console: str) -> str:
-    end = console[-_LAST_CHARACTERS_READ:].splitlines()
-    lines = [line for line in end if line and "crossproof-fault:" not in line]
-    shown = "".join(f"\n  {line[:1000]}" for line in lines[-_LAST_LINES_SHOWN:])
-    return f"\nIt printed:{shown}" if shown else ""

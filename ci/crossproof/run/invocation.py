@@ -9,7 +9,7 @@ from crossproof import records
 from crossproof.layers import Network
 from crossproof.tensors import Array
 
-IMAGE, _OUTPUTS = "./runner.elf", "outputs.bin"
+IMAGE = "./runner.elf"
 # As in runners/harness/standalone/main.c.
 _ARGUMENTS, _STANDALONE_OUTPUTS = "crossproof-arguments.bin", "crossproof-run.bin"
 
@@ -29,8 +29,11 @@ class Invocation:
     network: Callable[[], Network] = Network
     """Gives the layers' names, which only a failure needs."""
     arguments: Sequence[str] | None = None
-    """Only for a standalone program, which takes these and `files` in place of inputs."""
+    """Only for a standalone program, which takes these in place of inputs."""
     files: Mapping[str, Path] = field(default_factory=dict)
+    """What it may open, by the path at which it finds each."""
+    project: Path | None = None
+    """For a reference: the folder in which a file that is not among `files` may be."""
 
     @property
     def is_standalone(self) -> bool:
@@ -49,6 +52,10 @@ class CaseFolder:
     result: str
     """The file that the runner writes."""
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.linked, *self.copied, *self.written]
+
     def fill(self, folder: Path) -> None:
         for name, file in self.linked.items():
             (folder / name).symlink_to(file)
@@ -66,14 +73,20 @@ def case_folder(invocation: Invocation, prefill: Sequence[Array] | None) -> Case
         words = "".join(f"{each}\0" for each in ("runner", *invocation.arguments)).encode()
         return CaseFolder(linked, invocation.files, {_ARGUMENTS: words}, (), _STANDALONE_OUTPUTS)
     assert invocation.inputs is not None
-    copied, written = {"inputs.bin": invocation.inputs}, {}
-    arguments = ["--inputs=inputs.bin", f"--outputs={_OUTPUTS}"]
+    taken = {name.partition("/")[0] for name in invocation.files}
+    # A model's own file keeps its name. The prefix is one that no such file may have.
+    inputs, outputs, filler, model = (
+        f"crossproof-{name}" if name in taken else name
+        for name in ("inputs.bin", "outputs.bin", "prefill.bin", "model.bin")
+    )
+    copied, written = {**invocation.files, inputs: invocation.inputs}, {}
+    arguments = [f"--inputs={inputs}", f"--outputs={outputs}"]
     if prefill is not None:
-        written["prefill.bin"] = records.encode(prefill)
-        arguments.append("--prefill=prefill.bin")
+        written[filler] = records.encode(prefill)
+        arguments.append(f"--prefill={filler}")
     if invocation.model:
-        copied["model.bin"] = invocation.model
-        arguments.append("--model_path=model.bin")
+        copied[model] = invocation.model
+        arguments.append(f"--model_path={model}")
     if invocation.trace:
         arguments.append("--trace")
-    return CaseFolder(linked, copied, written, arguments, _OUTPUTS)
+    return CaseFolder(linked, copied, written, arguments, outputs)

@@ -9,12 +9,14 @@ from typing import TypeVar
 
 from crossproof import records
 from crossproof.cache import Ticket, identity_of
+from crossproof.diagnose.wording import last_words
 from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Ending, Limits, Outcome, Step
+from crossproof.execute import Ending, Limits, Outcome, Step, sandbox
 from crossproof.machine import python_fingerprint
 from crossproof.results import Failure
 from crossproof.roots import Roots
 from crossproof.run.emulator import Emulator
+from crossproof.run.guest_access import GuestAccess, guest_requests, sort_requests
 from crossproof.run.invocation import IMAGE, CaseFolder, Invocation, case_folder
 from crossproof.run.warm import WarmPool
 from crossproof.schema import format_size
@@ -38,21 +40,35 @@ def launch(
     judge: Callable[[Ran | Failure], Judged],
     is_good: Callable[[Judged], bool],
     pool: WarmPool | None = None,
-) -> Judged:
+) -> tuple[Judged, GuestAccess]:
     """Only good news is taken from the cache or from `pool`. For any other it runs again, alone."""
     case = case_folder(invocation, prefill)
     step = _step(workspace, emulator, invocation, case)
-    ticket = _ticket(workspace, step, case) if emulator.is_all_in_the_store else None
+    ticket = _ticket(workspace, step, case) if emulator.may_be_cached else None
     quickly = None if invocation.fresh else _by_shortcut(workspace, step, case, ticket, pool)
     if quickly and is_good(judged := judge(quickly)):
-        return judged
+        return judged, GuestAccess()
     most = _MAX_FILE_BYTES
     if prefill is not None and not invocation.trace:
         most = sum(each.nbytes for each in prefill) + _MAX_EXTRA_RESULT_BYTES
-    ran = _alone(workspace, step, case, most)
-    if not isinstance(ran, Failure):
+    with tempfile.TemporaryDirectory(prefix="case-", dir=workspace.work) as name:
+        ran = _alone(workspace, step, case, Path(name), most)
+        if isinstance(ran, Failure):
+            return judge(ran), GuestAccess()
+        outcome = ran[0]
+        requests = guest_requests(outcome.requests, emulator.starts_guest_after(IMAGE, case.result))
+        access = sort_requests(requests, outcome.step, case, invocation.project)
+    if access.refused:
+        message = access.refusal() + last_words(outcome.output)
+        return judge(Failure(status="fault", message=message, log=outcome.transcript)), access
+    if access.is_repeatable:
         _remember(workspace, ticket, ran)
-    return judge(ran)
+    return judge(ran), access
+
+
+def can_confine(workspace: Workspace) -> bool:
+    """Under --docker, a guest gets a container of its own."""
+    return bool(workspace.surroundings) or not sandbox.obstacle()
 
 
 def _by_shortcut(
@@ -73,7 +89,7 @@ def _by_shortcut(
 
 def _remember(workspace: Workspace, ticket: Ticket | None, ran: Ran) -> None:
     outcome, written = ran
-    if ticket and outcome.ok and written and _is_whole(written):
+    if ticket and outcome.ok and written and _is_whole(written) and can_confine(workspace):
         workspace.cache.remember(ticket, outcome.step.roots.portable(outcome.output), written)
 
 
@@ -91,6 +107,7 @@ def _step(
         limits=limits,
         tools={emulator.installation.root: emulator.installation.digest},
         roots=Roots((("crossproof-home", workspace.home),)),
+        sandbox=emulator.sandbox(case.linked.values()),
     )
 
 
@@ -99,27 +116,26 @@ def _ticket(workspace: Workspace, step: Step, case: CaseFolder) -> Ticket | None
         return None
     written = {name: hashlib.sha256(data).hexdigest() for name, data in case.written.items()}
     files = {**case.linked, **case.copied}
-    return workspace.cache.ticket([identity, workspace.surroundings, written], files, step.roots)
+    described = ["confined", identity, workspace.surroundings, written]
+    return workspace.cache.ticket(described, files, step.roots)
 
 
-def _alone(workspace: Workspace, step: Step, case: CaseFolder, most_bytes: int) -> Ran | Failure:
-    with tempfile.TemporaryDirectory(prefix="case-", dir=workspace.work) as name:
-        folder = Path(name)
-        case.fill(folder)
-        result, roots = folder / case.result, Roots(((".", folder), *step.roots.folders))
-        try:
-            outcome = workspace.executor.run(
-                replace(step, cwd=folder, outputs=[result], roots=roots)
-            )
-        except EnvironmentFailure as error:
-            return Failure.from_error(error)
-        if not result.is_file():
-            return outcome, None
-        if result.stat().st_size > most_bytes:
-            excess = f"over {format_size(_MAX_EXTRA_RESULT_BYTES)} more than its outputs"
-            message = f"The runner wrote {excess} take, so its result was not read."
-            return Failure(status="error", message=message, log=outcome.transcript)
-        return outcome, result.read_bytes()
+def _alone(
+    workspace: Workspace, step: Step, case: CaseFolder, folder: Path, most_bytes: int
+) -> Ran | Failure:
+    case.fill(folder)
+    result, roots = folder / case.result, Roots(((".", folder), *step.roots.folders))
+    try:
+        outcome = workspace.executor.run(replace(step, cwd=folder, outputs=[result], roots=roots))
+    except EnvironmentFailure as error:
+        return Failure.from_error(error)
+    if not result.is_file():
+        return outcome, None
+    if result.stat().st_size > most_bytes:
+        excess = f"over {format_size(_MAX_EXTRA_RESULT_BYTES)} more than its outputs"
+        message = f"The runner wrote {excess} take, so its result was not read."
+        return Failure(status="error", message=message, log=outcome.transcript)
+    return outcome, result.read_bytes()
 
 
 def _is_whole(written: bytes) -> bool:

@@ -11,12 +11,14 @@ from dataclasses import dataclass
 from crossproof.bundle import Bundle, BundledCase, StandaloneRun
 from crossproof.config.catalog import Catalog
 from crossproof.errors import UsageError
+from crossproof.execute import sandbox
 from crossproof.fetch import fetch_recipes
 from crossproof.hashing import short_hash
 from crossproof.plan.selection import EVERYTHING, Selection
 from crossproof.results import Failure, Result, Results
 from crossproof.run.case import run_case
 from crossproof.run.emulator import Emulator, checked_launcher, find_emulator
+from crossproof.run.launch import can_confine
 from crossproof.run.standalone_case import run_standalone_case
 from crossproof.run.verdict import judge_failure
 from crossproof.run.warm import WarmPool
@@ -36,7 +38,7 @@ def run_bundles(
     workspace: Workspace, catalog: Catalog, bundles: Sequence[Bundle], options: RunOptions
 ) -> Results:
     for bundle in bundles:
-        require_consent(catalog, bundle, options)
+        require_consent(workspace, catalog, bundle, options)
     listed = [(bundle, case) for bundle in bundles for case in bundle.manifest.cases]
     chosen = options.selection.apply([case.label.id for _, case in listed])
     cases = {case.label.id: (bundle, case) for bundle, case in listed if case.label.id in chosen}
@@ -89,12 +91,24 @@ def _may_share(workspace: Workspace, emulator: Emulator, cases: int) -> bool:
     )
 
 
-def require_consent(catalog: Catalog, bundle: Bundle, options: RunOptions) -> None:
-    if checked_launcher(catalog, bundle.manifest.emulator).native and not options.allow_native:
-        raise UsageError(
-            f"The bundle for {bundle.manifest.target} would run as a program on this machine.",
-            "If you trust where it came from, pass --allow-native. --docker confines it.",
-        )
+def require_consent(
+    workspace: Workspace, catalog: Catalog, bundle: Bundle, options: RunOptions
+) -> None:
+    launcher = checked_launcher(catalog, bundle.manifest.emulator)
+    if options.allow_native:
+        return
+    if launcher.native:
+        danger = "would run as a program on this machine"
+    elif not (launcher.confined or workspace.surroundings):
+        danger = "could read and change your files, since its launcher is not `confined`"
+    elif not can_confine(workspace):
+        danger = f"could read and change your files. To confine it, {sandbox.obstacle()}"
+    else:
+        return
+    raise UsageError(
+        f"The bundle for {bundle.manifest.target} {danger}.",
+        "If you trust where it came from, pass --allow-native. --docker confines it.",
+    )
 
 
 def _with_log(workspace: Workspace, result: Result, log: str) -> Result:

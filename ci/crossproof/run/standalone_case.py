@@ -53,7 +53,8 @@ def run_standalone_case(
             return judge_failure(case, end), end
         return _judge(case, work.expectation, end, expected), end
 
-    result, end = launch(workspace, emulator, invocation, None, judge, is_pass)
+    (result, end), access = launch(workspace, emulator, invocation, None, judge, is_pass)
+    result = access.noted_in(result)
     return apply_xfail(case, result) if isinstance(
         end, Finished
     ) else result, work.image.log + end.log

@@ -7,12 +7,12 @@ from itertools import islice
 
 from crossproof import records
 from crossproof.config.standalone import ConsoleRules
-from crossproof.diagnose.wording import at_most, counted, indented
+from crossproof.diagnose.wording import at_most, counted, indented, last_words
 from crossproof.execute import Ending, Outcome
 from crossproof.patterns import Searcher, TooSlow
 from crossproof.results import Failure
 from crossproof.run.emulator import Emulator
-from crossproof.run.ending import abnormal_end, last_words
+from crossproof.run.ending import abnormal_end
 from crossproof.run.invocation import Invocation
 from crossproof.run.launch import Ran
 from crossproof.standalone.numbers import Unreadable

@@ -1,15 +1,13 @@
 """What a standalone program is given: its arguments, and the files that they name."""
 
-import os
 import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from crossproof import records, templates
-from crossproof.bundle.manifest import check_guest_files
-from crossproof.errors import UsageError
-from crossproof.plan import Program, paths
+from crossproof.plan import Program
+from crossproof.plan.guest_files import guest_files
 from crossproof.tensors import Signature
 
 
@@ -24,8 +22,6 @@ def launch_for(program: Program, root: Path, signature: Signature, inputs: Path)
     """`inputs` is a record stream. Each tensor's bytes are written to a file beside it."""
     settings, model = program.standalone, program.model
     assert settings is not None
-    found = paths.find_all(settings.files, root, "file", model.place)
-    files = {os.path.relpath(each, root): each for path in found for each in _files_in(path)}
     given: dict[str, Path] = {}
     model_name = "model" + re.sub(r"[^.\w]", "", model.path.suffix, flags=re.ASCII)
     if settings.reads_model:
@@ -39,16 +35,5 @@ def launch_for(program: Program, root: Path, signature: Signature, inputs: Path)
         for name, tensor in zip(names, records.decode_tensors(inputs.read_bytes()), strict=True):
             given[name] = folder / name
             given[name].write_bytes(tensor.tobytes())
-    try:
-        check_guest_files([*files, *given])
-    except ValueError as error:
-        raise UsageError(f"`files`: {error}.", "Rename it, or move it into the project.") from error
+    files = guest_files(program, root, beside=given)
     return Launch(tuple(templates.expand_all(settings.arguments, variables)), files | given)
-
-
-def _files_in(path: Path) -> list[Path]:
-    """The file itself, or all in a folder that is not hidden."""
-    if not path.is_dir():
-        return [path]
-    inside = (each for each in sorted(path.rglob("*")) if each.is_file())
-    return [each for each in inside if "/." not in f"/{each.relative_to(path)}"]

@@ -11,6 +11,7 @@ from crossproof.pipeline import run_plan
 from crossproof.plan import Plan, PlannedTarget, make_plan
 from crossproof.results import Replay
 from crossproof.results_file import seen_from
+from crossproof.run.emulator import find_launcher
 from crossproof.workspace import Workspace
 
 
@@ -40,7 +41,7 @@ def _replay(workspace: Workspace, plan: Plan, target: PlannedTarget, *, docker: 
     config = plan.project.path if needs_config else None
     return Replay(
         sources=(seen_from(workspace.out, bundle_path(workspace, target)),),
-        allow_native=recipes[emulator.recipe].launchers[emulator.launcher].native,
+        allow_native=find_launcher(plan.project.catalog, emulator).needs_consent,
         config=shown(config) if config else None,
         docker=docker,
     )

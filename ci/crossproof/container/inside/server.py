@@ -26,6 +26,7 @@ from crossproof.container.inside.kernel import (
     shield_from_children,
     tree_cpu_seconds,
 )
+from crossproof.execute.file_watch import FileWatch
 from crossproof.execute.supervisor import Supervisor, start
 
 SCRATCH = "/var/tmp"
@@ -88,6 +89,13 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
     return {"ending": ending.value, "status": child.returncode, "output": output, "met": met}
 
 
+def _run_watched(request: dict[str, Any]) -> dict[str, Any]:
+    with contextlib.closing(FileWatch()) as watch:
+        # To its end in that thread, or the child would pass to the main one and be reaped there.
+        reply = watch.call(lambda: _run(request))
+        return {**reply, "requests": watch.take()}
+
+
 def _run_in_copy(request: dict[str, Any]) -> dict[str, Any]:
     """The step's folder is read-only. It runs in a copy, and its outputs are sent as bytes."""
     original = request["cwd"]
@@ -97,7 +105,7 @@ def _run_in_copy(request: dict[str, Any]) -> dict[str, Any]:
             "argv": [word.replace(original, copy) for word in request["argv"]],
             "env": {name: text.replace(original, copy) for name, text in request["env"].items()},
         }
-        reply = _run({**request, **moved})
+        reply = (_run_watched if request["watch"] else _run)({**request, **moved})
         for index, path in enumerate(request["outputs"]):
             for chunk in _chunks(path.replace(original, copy, 1)):
                 _reply(

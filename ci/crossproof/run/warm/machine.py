@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import socket
 import tempfile
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from crossproof.execute import Step
 from crossproof.execute.resident import resident
+from crossproof.run.guest_access import sort_requests
 from crossproof.run.invocation import CaseFolder
 from crossproof.run.warm.gdb_remote import GdbRemote, Unexpected, monitor, writes
 from crossproof.run.warm.guest_memory import GuestMemory, small_pages
@@ -36,6 +38,7 @@ class Machine:
             with theirs, small_pages():
                 serve = ["-chardev", f"socket,id=gdb,fd={theirs.fileno()}", "-gdb", "chardev:gdb"]
                 waiting = replace(step, argv=[*step.argv, "-S", *serve], cwd=self._folder)
+                self._step = waiting
                 self._process = cleanup.enter_context(resident(waiting, [theirs.fileno()]))
             self._registers = self._ask("g")
             self._load({at: bytes(len(data)) for at, data in first.contents.items()})
@@ -43,6 +46,7 @@ class Machine:
             self._gdb.order([f"Z{self._watchpoint}"], _CONTROL_SECONDS)
             if self._process.printed():
                 raise Unexpected("each case's log should have this")
+            self._process.files.take()  # QEMU's own.
             self._cleanup = cleanup.pop_all()
 
     def close(self) -> None:
@@ -55,8 +59,8 @@ class Machine:
         if self.cases_run:
             self._reset()
         self.cases_run += 1
-        for name in os.listdir(self._folder):  # noqa: PTH208 - no Path is needed
-            (self._folder / name).unlink()
+        for entry in list(os.scandir(self._folder)):
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
         case.fill(self._folder)
         self._load(program.contents)
         (stop,) = self._gdb.ask(["c"], seconds)
@@ -64,6 +68,8 @@ class Machine:
             raise Unexpected(stop)
         if flushes is not None and self._flush_count() == flushes:
             raise Unexpected("it may have run the last case's code")
+        if not sort_requests(self._process.files.take(), self._step, case).is_repeatable:
+            raise Unexpected("it asked for a file that it was not given")
         result = self._folder / case.result
         if result.stat().st_size > _MAX_RESULT_BYTES:
             raise Unexpected("too large a result")

@@ -1,0 +1,40 @@
+"""The files of the project that a program may open while it runs."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from crossproof.bundle.manifest import check_guest_files
+from crossproof.errors import UsageError
+from crossproof.plan import paths
+from crossproof.plan.cases import Program
+
+
+def guest_files(program: Program, root: Path, beside: Iterable[str] = ()) -> dict[str, Path]:
+    """By the path at which it finds each. `beside` is other names that its folder will have.
+
+    They are looked for once the models are made, since a `make` command may write them.
+    """
+    model, standalone = program.model, program.standalone
+    written = (*model.settings.files, *(standalone.files if standalone else ()))
+    found = paths.find_all(written, root, "file", model.place)
+    files = {os.path.relpath(each, root): each for path in found for each in _files_in(path)}
+    try:
+        check_guest_files([*files, *beside])
+    except ValueError as error:
+        raise UsageError(f"`files`: {error}.", "Rename it, or move it into the project.") from error
+    for name, path in files.items():
+        if not (path.is_file() and os.access(path, os.R_OK)):
+            raise UsageError(
+                f"`files`: {name} is not a file that can be read.",
+                "Check its permissions, or leave it out.",
+            )
+    return files
+
+
+def _files_in(path: Path) -> list[Path]:
+    """The file itself, or all in a folder that is not hidden."""
+    if not path.is_dir():
+        return [path]
+    inside = (each for each in sorted(path.rglob("*")) if each.is_file())
+    return [each for each in inside if "/." not in f"/{each.relative_to(path)}"]
