@@ -5,7 +5,7 @@ import re
 import shutil
 import socket
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +28,7 @@ class Machine:
     def __init__(self, parent: Path, step: Step, case: CaseFolder, first: Program) -> None:
         self.cases_run = 0
         self._layout = first.layout
-        self._watchpoint = f"2,{first.layout.stack_bottom:x},4"
+        self._code: Sequence[range] = ()
         with ExitStack() as cleanup:
             name = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="warm-", dir=parent))
             self._folder = Path(name)
@@ -43,7 +43,7 @@ class Machine:
             self._registers = self._ask("g")
             self._load({at: bytes(len(data)) for at, data in first.contents.items()})
             self._memory = GuestMemory(self._process.pid, cleanup)
-            self._gdb.order([f"Z{self._watchpoint}"], _CONTROL_SECONDS)
+            self._gdb.order([f"Z2,{first.layout.stack_bottom:x},4"], _CONTROL_SECONDS)
             if self._process.printed():
                 raise Unexpected("each case's log should have this")
             self._process.files.take()  # QEMU's own.
@@ -52,22 +52,23 @@ class Machine:
     def close(self) -> None:
         self._cleanup.close()
 
-    def run(self, case: CaseFolder, program: Program, seconds: float) -> tuple[str, bytes]:
-        """What a program that exits cleanly printed, and the result that it wrote."""
-        # That a step makes QEMU drop its translations is not documented, so it is checked once.
-        flushes = self._flush_count() if self.cases_run == 1 else None
+    def load(self, case: CaseFolder, program: Program) -> bool:
+        """False if QEMU still has code of the last case's, such as what it generated in RAM."""
         if self.cases_run:
-            self._reset()
+            self._reset(program)
         self.cases_run += 1
         for entry in list(os.scandir(self._folder)):
             (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
         case.fill(self._folder)
         self._load(program.contents)
+        self._code = program.code
+        return self.cases_run == 1 or not self._has_translated_code()
+
+    def run(self, case: CaseFolder, seconds: float) -> tuple[str, bytes]:
+        """What a loaded program that exits cleanly printed, and the result that it wrote."""
         (stop,) = self._gdb.ask(["c"], seconds)
         if not (stop.startswith("T") and "watch:" in stop and self._mark() == CLEAN_EXIT):
             raise Unexpected(stop)
-        if flushes is not None and self._flush_count() == flushes:
-            raise Unexpected("it may have run the last case's code")
         if not sort_requests(self._process.files.take(), self._step, case).is_repeatable:
             raise Unexpected("it asked for a file that it was not given")
         result = self._folder / case.result
@@ -75,12 +76,13 @@ class Machine:
             raise Unexpected("too large a result")
         return self._process.printed(), result.read_bytes()
 
-    def _reset(self) -> None:
-        # QEMU does not see memory being wiped, and would go on running the code that was there.
-        self._gdb.order([f"z{self._watchpoint}"], _CONTROL_SECONDS)
-        self._ask("s")
-        self._gdb.order([f"Z{self._watchpoint}", monitor("system_reset")], _CONTROL_SECONDS)
+    def _reset(self, following: Program) -> None:
+        self._gdb.order([monitor("system_reset")], _CONTROL_SECONDS)
         self._ask("qAttached")  # QEMU resets after it has answered, and before it reads again.
+        # QEMU does not see memory being wiped, and would go on running the code that was there.
+        # It drops its translation of whatever a debugger overwrites.
+        left_over = map(following.unloaded_part, self._code)
+        self._load({each.start: bytes(len(each)) for each in left_over})
         self._memory.restore()
         if self._ask("g") != self._registers or self._mark().strip("0"):
             raise Unexpected("the last case is not gone")
@@ -89,11 +91,11 @@ class Machine:
         packets = [each for at, data in contents.items() for each in writes(at, data)]
         self._gdb.order(packets, _CONTROL_SECONDS)
 
-    def _flush_count(self) -> str:
+    def _has_translated_code(self) -> bool:
         report = self._gdb.output_of(monitor("info jit"), _CONTROL_SECONDS)
-        if not (match := re.search(r"TB flush count +(\d+)", report)):
+        if not (match := re.search(r"TB hash buckets +(\d+)/", report)):
             raise Unexpected(report)
-        return match[1]
+        return int(match[1]) > 0
 
     def _mark(self) -> str:
         return self._ask(f"m{self._layout.stack_bottom:x},8")

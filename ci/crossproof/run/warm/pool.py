@@ -40,10 +40,14 @@ class WarmPool:
         kind = (tuple(step.argv), program.layout)
         machine = self._borrow(kind)
         try:
-            lasting = replace(step.limits, seconds=_SECONDS_A_CASE * _CASES_A_MACHINE)
-            machine = machine or Machine(self._folder, replace(step, limits=lasting), case, program)
+            if machine is None or not machine.load(case, program):
+                if machine:
+                    machine.close()
+                lasting = replace(step.limits, seconds=_SECONDS_A_CASE * _CASES_A_MACHINE)
+                machine = Machine(self._folder, replace(step, limits=lasting), case, program)
+                machine.load(case, program)
             seconds = min(_SECONDS_A_CASE, step.limits.seconds / 2)
-            printed, written = machine.run(case, program, seconds)
+            printed, written = machine.run(case, seconds)
         except BaseException as error:
             if machine:
                 machine.close()

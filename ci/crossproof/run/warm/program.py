@@ -12,6 +12,7 @@ _MARKS_ITS_EXIT = "crossproof_mark_clean_exit"
 # Beyond this, loading it a packet at a time takes longer than starting QEMU.
 _MAX_LOADED_BYTES = 512 << 10
 _MAX_FILE_BYTES = 16 << 20
+_EXECUTABLE = 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,15 @@ class Program:
     layout: Layout
     contents: dict[int, bytes]
     """By address. All other memory starts as zero."""
+    code: list[range]
+    """The addresses that it runs from, which may be in RAM."""
+
+    def unloaded_part(self, addresses: range) -> range:
+        """`addresses`, less any at their start that loading this program overwrites."""
+        for at, data in sorted(self.contents.items()):
+            if at <= addresses.start < at + len(data):
+                addresses = range(at + len(data), addresses.stop)
+        return addresses
 
 
 def read_program(image: Path) -> Program | None:
@@ -48,4 +58,5 @@ def read_program(image: Path) -> Program | None:
     return Program(
         Layout(elf.entry, bottom[0].value, end[0].value, elf.section(".boot")),
         {e.physical_address: elf.content[e.offset : e.offset + e.file_size] for e in loaded},
+        [range(e.address, e.address + e.file_size) for e in loaded if e.flags & _EXECUTABLE],
     )
