@@ -181,6 +181,7 @@ def test_a_developers_own_tools_are_used_in_place_and_never_cached(vendor, tmp_p
     (tools / "config" / f"{core}-params").write_text(
         f"install-prefix = {tools}\nxtensa-tools = {tools}/Tools\n"
         f"config-prefix = {core_folder}\nisa-base-dlls = {core_folder}/lib/isa\n"
+        f"simulator = {vendor.simulator}\n"
     )
     (tools / "config" / "default-params").symlink_to(f"{core}-params")
     env = os.environ | {

@@ -56,7 +56,7 @@ class Vendor:
         # The image's own platform functions come first, and so win over the stand-in's.
         rest = ["-Wl,-z,muldefs", *objects, *expand_all(stand_in.libraries, values)]
         # The simulator is confined to its own folder and to those that its params name.
-        self._simulator = install(stand_in.emulator.recipe).root
+        self.simulator = install(stand_in.emulator.recipe).root
         self._open_tools = (
             f'open_cc() {{ exec {shlex.join(cc)} "$@"; }}\n'
             f'open_cxx() {{ exec {shlex.join(cxx)} "$@"; }}\n'
@@ -67,7 +67,7 @@ class Vendor:
 
     def core_files(self, core, release=RELEASE, idma=False):
         files = {
-            f"config/{core}-params": _PARAMS.format(core=core, simulator=self._simulator),
+            f"config/{core}-params": _PARAMS.format(core=core, simulator=self.simulator),
             "misc/license.dat": f"FEATURE {core} {LICENCE_KEY}\n",
             "lib/isa": "",
             "open-tools.sh": self._open_tools,

@@ -40,8 +40,8 @@ class Sandbox:
         from py_landlock import Landlock, LandlockError
 
         read, write = Fs.READ_FILE | Fs.EXECUTE, Fs.WRITE_FILE | Fs.TRUNCATE
-        # No links, pipes or devices, which could mislead whoever reads its result.
-        arrange = Fs.MAKE_REG | Fs.MAKE_DIR | Fs.REMOVE_FILE | Fs.REMOVE_DIR | Fs.REFER
+        make = Fs.MAKE_REG | Fs.MAKE_DIR | Fs.MAKE_SYM | Fs.MAKE_FIFO | Fs.MAKE_SOCK
+        arrange = make | Fs.REMOVE_FILE | Fs.REMOVE_DIR | Fs.REFER
         rules = Landlock(strict=False).allow_all_network()  # For gdb, and for a licence server.
         try:
             rules.add_path_rule(folder, access=read | Fs.READ_DIR | write | arrange)

@@ -129,7 +129,7 @@ def _alone(
         outcome = workspace.executor.run(replace(step, cwd=folder, outputs=[result], roots=roots))
     except EnvironmentFailure as error:
         return Failure.from_error(error)
-    if not result.is_file():
+    if result.is_symlink() or not result.is_file():  # A link would be read with our rights.
         return outcome, None
     if result.stat().st_size > most_bytes:
         excess = f"over {format_size(_MAX_EXTRA_RESULT_BYTES)} more than its outputs"
