@@ -13,6 +13,7 @@ from crossproof.execute import Step, file_watch, sandbox
 from crossproof.schema import format_size
 from crossproof.store import access
 from crossproof.store.space import SPACE_REMEDY
+from crossproof.user_environment import passed_on
 from crossproof.workspace import Workspace
 
 _COMFORTABLE_SPACE = 4 << 30
@@ -72,7 +73,7 @@ def _confinement() -> Finding:
 def _packages(workspace: Workspace) -> Finding:
     """In a child, since a native library that does not suit the machine may end its process."""
     argv = [sys.executable, "-c", _IMPORT_AND_NAME, *_ONNX_PACKAGES]
-    outcome = workspace.executor.run(Step(argv, Path(sys.prefix), on_host=True))
+    outcome = workspace.executor.run(Step(argv, Path(sys.prefix), passed_on(), on_host=True))
     last_line = outcome.output.strip().rpartition("\n")[2]
     if outcome.ok:
         return Finding(State.OK, "packages", last_line)

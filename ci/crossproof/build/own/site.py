@@ -1,6 +1,7 @@
 """The folder in which one runner is built for one target. It lasts from run to run."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -20,6 +21,7 @@ from crossproof.user_environment import joined, passed_on
 from crossproof.workspace import Workspace
 
 _STAMP = "settings.hash"
+_LIBRARIES = "LD_LIBRARY_PATH"
 # CMake's and Cargo's own complaints run over several lines. A compiler's are explained elsewhere.
 _COMPLAINT = re.compile(
     r"^CMake Error.*(?:\n(?:  .*)?)*"
@@ -70,10 +72,15 @@ class Site:
         own_build = self.runner.definition.own_build
         assert own_build
         always = {"TMPDIR": str(self.handover.folder), "CROSSPROOF_TARGET": self.tools.target.name}
+        tables = (passed_on(), self.tools.env, always, env)
+        env = {name: value for table in tables for name, value in table.items()}
+        # A tool's libraries come before the user's, which this Python may need in order to start.
+        if folders := [table[_LIBRARIES] for table in reversed(tables) if table.get(_LIBRARIES)]:
+            env[_LIBRARIES] = os.pathsep.join(folders)
         step = Step(
             argv,
             cwd,
-            env=passed_on() | self.tools.env | always | dict(env),
+            env=env,
             outputs=outputs,
             limits=Limits(seconds=own_build.timeout, output_bytes=64 << 20),
             tools=self.tools.digests,
