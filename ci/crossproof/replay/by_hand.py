@@ -52,7 +52,7 @@ def stage_cases(
     """Each chosen case in a folder under `OUT/cases`, or why it has nothing to run."""
     listed = {case.label.id: (each, case) for each in bundles for case in each.manifest.cases}
     chosen = options.selection.apply(list(listed))
-    top = workspace.fresh_folder("cases")
+    workspace.fresh_folder("cases")
     staged: dict[str, StagedCase | Failure] = {}
     for case_id, (bundle, case) in listed.items():
         if case_id not in chosen:
@@ -61,8 +61,8 @@ def stage_cases(
             staged[case_id] = case.work
         else:
             emulator = fetch_emulator(workspace, catalog, bundle, options)
-            folder = top / f"{bundle.manifest.target}-{short_hash(case_id)}"
-            staged[case_id] = _stage(folder, emulator, bundle, case.work)
+            name = f"{bundle.manifest.target}-{short_hash(case_id)}"
+            staged[case_id] = _stage(workspace, name, emulator, bundle, case.work)
     return staged
 
 
@@ -100,13 +100,17 @@ def _prefill(bundle: Bundle, work: Runnable) -> list[Array]:
 
 
 def _stage(
-    folder: Path, emulator: Emulator, bundle: Bundle, work: Runnable | StandaloneRun
+    workspace: Workspace,
+    stem: str,
+    emulator: Emulator,
+    bundle: Bundle,
+    work: Runnable | StandaloneRun,
 ) -> StagedCase:
-    folder.mkdir()
     if isinstance(work, StandaloneRun):
         case = case_folder(standalone_invocation(bundle, work), None)
     else:
         case = case_folder(invocation_of(bundle, work), _prefill(bundle, work))
+    folder = workspace.output.new_case(stem, [*case.linked, *case.copied, *case.written])
     # Copies in place of links, since the unpacked bundle lasts only until the next run.
     replace(case, linked={}).fill(folder)
     for name, original in case.linked.items():

@@ -116,6 +116,5 @@ def _with_log(workspace: Workspace, result: Result, log: str) -> Result:
         return result
     # The id may come from someone else's bundle, so it is never used as a path.
     readable = re.sub(r"[^A-Za-z0-9_-]+", ".", result.id).strip(".")[:150]
-    name = f"logs/{readable}.{short_hash(result.id)[:8]}.log"
-    (workspace.out / name).write_text(log, encoding="utf-8", errors="replace")
+    name = workspace.write_log(f"{readable}.{short_hash(result.id)[:8]}", log)
     return result.model_copy(update={"log": name})
