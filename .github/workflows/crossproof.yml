@@ -103,7 +103,9 @@ jobs:
         with:
           path: |
             ${{ env.CROSSPROOF_HOME }}/toolchains
-            ${{ env.CROSSPROOF_HOME }}/crates
+            ${{ env.CROSSPROOF_HOME }}/crates/registry/index
+            ${{ env.CROSSPROOF_HOME }}/crates/registry/cache
+            ${{ env.CROSSPROOF_HOME }}/crates/git/db
           key: crossproof-compilers-${{ matrix.target }}-${{ steps.install.outputs.system }}-${{ needs.plan.outputs.toolchains-key }}
       - name: Restore the build cache
         id: cache
@@ -134,7 +136,9 @@ jobs:
         with:
           path: |
             ${{ env.CROSSPROOF_HOME }}/toolchains
-            ${{ env.CROSSPROOF_HOME }}/crates
+            ${{ env.CROSSPROOF_HOME }}/crates/registry/index
+            ${{ env.CROSSPROOF_HOME }}/crates/registry/cache
+            ${{ env.CROSSPROOF_HOME }}/crates/git/db
           key: ${{ steps.toolchains.outputs.cache-primary-key }}
       - name: Save the build cache
         if: env.CI_SAVES_CACHES == 'true' && steps.cache.outputs.cache-hit != 'true'

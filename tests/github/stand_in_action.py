@@ -39,7 +39,8 @@ def restore(inputs):
     """Lends the tests' own store and cache, since the job has no network."""
     for path in map(Path, inputs["path"].splitlines()):
         path.parent.mkdir(parents=True, exist_ok=True)
-        if (lent := Path(os.environ["STAND_IN_HOME"], path.name)).exists():
+        lent = os.environ["STAND_IN_HOME"] / path.relative_to(os.environ["CROSSPROOF_HOME"])
+        if lent.exists():
             path.symlink_to(lent)
     with Path(os.environ["GITHUB_OUTPUT"]).open("a") as outputs:
         outputs.write(f"key={inputs['key']}\n")

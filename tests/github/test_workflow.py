@@ -94,7 +94,7 @@ def test_least_privilege(generated, variant):
             if "CROSSPROOF_HOME" in paths:
                 assert "actions/cache/" in action and not private
                 for path in paths.splitlines():
-                    assert path.endswith(("}}/toolchains", "}}/crates", "}}/cache"))
+                    assert re.search(r"}}/(toolchains|cache|crates/\w+/(index|cache|db))$", path)
 
 
 def test_what_comes_from_the_store_never_reaches_a_github_cache(generated):
