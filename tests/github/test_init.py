@@ -70,3 +70,11 @@ def test_nothing_is_replaced_and_a_refusal_leaves_nothing(cli):
     Path("crossproof.yaml").write_text("# mine")
     assert cli("init").status == 2
     assert Path("noxfile.py").read_text() == Path("crossproof.yaml").read_text() == "# mine"
+
+
+def test_a_workflow_in_the_way_leaves_nothing_either(cli):
+    theirs = Path(".github/workflows/crossproof.yml")
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("name: mine")
+    assert cli("init", "--install", "https://git.example/a/b@v1").status == 2
+    assert [path for path in Path().rglob("*.*") if path.is_file()] == [theirs]

@@ -45,4 +45,4 @@ def test_an_earlier_file_is_neither_tested_nor_lost(tmp_path):
         assert (tmp_path / f"{name}.c").read_text() == KERNEL % 1
     assert run.one(name="works")["status"] == "pass"
     assert (tmp_path / "works.c").read_text().strip() == KERNEL % 2
-    assert list(tmp_path.glob(".*.earlier")) == []
+    assert list(tmp_path.glob(".*")) == []

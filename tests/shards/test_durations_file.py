@@ -147,3 +147,9 @@ def test_a_shard_never_goes_on_without_the_file_that_the_config_names(cli):
     run = cli("test", "--shard", "1/2")
     assert run.status == 2
     assert "crossproof.yaml:2: Cannot read the durations in times.json" in run.stderr
+
+
+def test_a_note_in_the_file_is_kept(record):
+    FILE.write_text('{"format": 1, "note": "from the nightly", "seconds": {}}')
+    assert record([case("a", seconds=2)]).status == 0
+    assert (json.loads(FILE.read_text())["note"], recorded()) == ("from the nightly", {"a": 2000})

@@ -31,12 +31,16 @@ def run(arguments: Namespace) -> ExitStatus:
     models = starter.find_models(root, catalog, (root / install).resolve() if install else None)
     listed = list(dict.fromkeys(targets or catalog.matrix.default))
     _write(config, starter.config_text(models, listed, install))
+    try:
+        project = load_project(config) if install else None
+        if workflow := project and generate(project):
+            workflow.write()
+    except BaseException:
+        config.unlink()  # Or it would stop `init` from being run again.
+        raise
     common.say(f"Wrote {shown(config)}, with {count(len(models), 'model')}.")
     _add_noxfile(config)
-    if install:
-        project = load_project(config)
-        workflow = generate(project)
-        workflow.write()
+    if project and workflow:
         check = project.settings.ci.name
         common.say(f"Wrote {shown(workflow.path)}. Make `{check}` a required check.")
     else:
