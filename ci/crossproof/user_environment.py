@@ -1,11 +1,12 @@
 """The little of the user's environment that their own commands get."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crossproof import templates
 from crossproof.errors import UsageError
+from crossproof.execute.redacting import Filled
+from crossproof.redaction import names_in, placeholder
 
 # What it takes to find programs, and for Python to find its packages.
 _PASSED_ON = (
@@ -17,7 +18,6 @@ _PASSED_ON = (
     "PYTHONUSERBASE",
     "VIRTUAL_ENV",
 )
-_ASKED_FOR = re.compile(r"(?<!\$)(?:\$\$)*\$\{env\.(\w+)\}")
 
 
 def passed_on(names: Iterable[str] = _PASSED_ON) -> dict[str, str]:
@@ -27,14 +27,22 @@ def passed_on(names: Iterable[str] = _PASSED_ON) -> dict[str, str]:
 def expand_with_environment(written: Iterable[str], variables: templates.Variables) -> list[str]:
     """As `templates.expand_all`, and `${env.NAME}` is an environment variable."""
     written = list(written)
-    names = [name for each in written for name in _ASKED_FOR.findall(each)]
+    names = [name for each in written for name in names_in(each)]
     if unset := [name for name in names if not os.environ.get(name)]:
         raise UsageError(
             f"The environment variable {unset[0]} is not set, and a definition uses it.",
             f"Set it, or replace ${{env.{unset[0]}}} with a value.",
         )
-    asked = {f"env.{name}": os.environ[name] for name in names}
-    return templates.expand_all(written, {**variables, **asked})
+    if not names:
+        return templates.expand_all(written, variables)
+    words, shown = (
+        templates.expand_all(written, {**variables, **{f"env.{n}": value_of(n) for n in names}})
+        for value_of in (os.environ.__getitem__, placeholder)
+    )
+    return [
+        word if word == without else Filled.of(word, without)
+        for word, without in zip(words, shown, strict=True)
+    ]
 
 
 def joined(

@@ -13,8 +13,10 @@ from crossproof import locations
 from crossproof.cache import Cache, CachingExecutor
 from crossproof.cache.entries import machine_cache
 from crossproof.execute import Executor, LocalExecutor, Step
+from crossproof.execute.redacting import RedactingExecutor
 from crossproof.output import OutputDirectory
 from crossproof.progress import Progress
+from crossproof.redaction import Secrets
 from crossproof.roots import Roots
 from crossproof.store import Store
 from crossproof.workers import Workers, abandon, as_completed
@@ -37,6 +39,7 @@ class Workspace:
     store: Store
     progress: Progress
     workers: Workers
+    secrets: Secrets
     surroundings: str = ""
     """Identifies the images in which steps run. Empty on this machine."""
 
@@ -63,7 +66,8 @@ class Workspace:
                 ("crossproof/targets", locations.data_root() / "targets"),
                 ("crossproof-home", self.home),
                 (".", project_root),
-            )
+            ),
+            self.secrets,
         )
 
     def fresh_folder(self, kind: str, *inner: str) -> Path:
@@ -72,7 +76,7 @@ class Workspace:
 
     def write_log(self, stem: str, text: str) -> str:
         """Returns its path, relative to `out`."""
-        return self.output.new_log(stem, text.encode(errors="replace"))
+        return self.output.new_log(stem, self.secrets.hidden(text).encode(errors="replace"))
 
     @contextmanager
     def working(self, names: Iterable[str]) -> Iterator[None]:
@@ -129,17 +133,18 @@ def new_workspace(
     out: Path, jobs: int | None, progress: Progress, *, use_cache: bool = True
 ) -> Workspace:
     """For work that leaves the output folder alone."""
-    home, local = locations.home(), LocalExecutor()
-    cache = Cache(*machine_cache(), enabled=use_cache)
+    home, local, secrets = locations.home(), LocalExecutor(), Secrets()
+    cache = Cache(*machine_cache(), enabled=use_cache, secrets=secrets)
     return Workspace(
         out=out.resolve(),
         output=OutputDirectory(out.resolve(), progress),
         home=home,
-        executor=CachingExecutor(local, cache),
+        executor=RedactingExecutor(CachingExecutor(local, cache)),
         cache=cache,
         store=Store(home, local, progress),
         progress=progress,
         workers=Workers(jobs or _usable_cores()),
+        secrets=secrets,
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from crossproof.build.link_line import search_folders
 from crossproof.build.toolchain import Toolchain
 from crossproof.elf import DYNAMIC, Elf
+from crossproof.execute.redacting import verbatim
 from crossproof.results import Failure
 from crossproof.workspace import Workspace
 
@@ -69,5 +70,5 @@ def _dynamic_section(file: Path) -> tuple[list[str], list[Path]]:
 
 def _in_toolchain(workspace: Workspace, toolchain: Toolchain, name: str) -> Path | None:
     outcome = workspace.executor.run(toolchain.locate_step(name))
-    path = Path(outcome.output.strip())
+    path = Path(verbatim(outcome).strip())
     return path if outcome.ok and path.is_absolute() and path.is_file() else None

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from crossproof.cache.contents import Contents
 from crossproof.cache.entries import Entries, Entry
+from crossproof.redaction import Secrets
 from crossproof.roots import Roots
 
 
@@ -41,7 +42,11 @@ class _Facts(BaseModel):
 
 
 class Cache:
-    def __init__(self, folder: Path, max_bytes: int, *, enabled: bool = True) -> None:
+    def __init__(
+        self, folder: Path, max_bytes: int, *, enabled: bool = True, secrets: Secrets | None = None
+    ) -> None:
+        """Nothing that holds one of `secrets` is stored, since entries get shared."""
+        self._secrets = secrets
         self._entries = Entries(folder, max_bytes)
         self._enabled = enabled
         self.contents = Contents()
@@ -128,6 +133,8 @@ class Cache:
         if any(_changed_since(path, ticket.taken_ns) for path in read):
             return
         portable = [(*ticket.roots.split(path), content) for path, content in contents.items()]
+        if self._secrets and self._secrets.are_in(facts.text, [*files, repr(portable).encode()]):
+            return
         self._entries.put(ticket.key, Entry(facts.model_dump() | {"discovered": portable}, files))
 
 

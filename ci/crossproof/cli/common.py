@@ -10,10 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from crossproof.cli import docker
-from crossproof.errors import ExitStatus
+from crossproof.errors import CrossproofError, ExitStatus
 from crossproof.hashing import short_hash
 from crossproof.output.planned import written_for
 from crossproof.plan import Plan, Request
+from crossproof.plan.definitions import expanded_definitions
 from crossproof.plan.selection import Selection
 from crossproof.progress import Progress
 from crossproof.report.progress import progress_for
@@ -55,10 +56,26 @@ def native_workspace(arguments: Namespace) -> AbstractContextManager[Workspace]:
 def workspace(arguments: Namespace, plan: Plan, *, bundles: bool) -> Iterator[Workspace]:
     with (
         native_workspace(arguments) as native,
+        keeping_secrets(native, plan),
         native.working(["logs", *written_for(plan, bundles=bundles)]),
         docker.for_run(arguments, native, plan) as chosen,
     ):
         yield chosen
+
+
+@contextmanager
+def keeping_secrets(workspace: Workspace, plan: Plan) -> Iterator[None]:
+    """Hides what the plan takes from the environment, in an error that ends the block too."""
+    for definition in expanded_definitions(plan):
+        workspace.secrets.learn(definition)
+    try:
+        yield
+    except CrossproofError as error:
+        error.args = (workspace.secrets.hidden(str(error)),)
+        raise
+    except OSError as error:
+        error.filename = error.filename and workspace.secrets.hidden(str(error.filename))
+        raise
 
 
 def selection(arguments: Namespace) -> Selection:
@@ -83,7 +100,7 @@ def report_failures(workspace: Workspace, failures: Iterable[tuple[str, Failure]
     """Show what failed before anything was run. Each failure comes with what it belongs to."""
     subjects: dict[Failure, list[str]] = {}
     for subject, failure in failures:
-        subjects.setdefault(failure, []).append(subject)
+        subjects.setdefault(workspace.secrets.hidden_in(failure), []).append(subject)
     workspace.fresh_folder("logs")
     for failure, names in subjects.items():
         log = None

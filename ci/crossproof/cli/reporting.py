@@ -72,6 +72,7 @@ def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
 
 def finish(arguments: Namespace, results: Results, workspace: Workspace) -> ExitStatus:
     earlier, out = baseline(arguments), workspace.out
+    results = workspace.secrets.hidden_in(results)
     if arguments.command == "replay":
         replays = {target: _as_given(arguments, target, out) for target in results.targets}
         results = with_replays(results, replays)

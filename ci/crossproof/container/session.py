@@ -15,6 +15,7 @@ from crossproof.container.executor import DockerExecutor
 from crossproof.container.images import Image, Images
 from crossproof.container.scope import Scope
 from crossproof.execute import Outcome, Step
+from crossproof.execute.redacting import RedactingExecutor
 from crossproof.progress import Progress
 from crossproof.store import Installation, Store
 from crossproof.store.system import System
@@ -45,7 +46,7 @@ def in_docker(workspace: Workspace, scope: Scope) -> Iterator[Workspace]:
                 workspace,
                 cache=cache,
                 surroundings=surroundings,
-                executor=CachingExecutor(docker, cache, surroundings),
+                executor=RedactingExecutor(CachingExecutor(docker, cache, surroundings)),
                 store=_DockerStore(home, docker, workspace.progress, images, scope),
             )
         finally:

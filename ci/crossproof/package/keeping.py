@@ -25,7 +25,7 @@ def publish_bundle(
     workspace: Workspace, path: Path, manifest: Manifest, files: BundleFiles
 ) -> None:
     with workspace.output.writing(str(path.relative_to(workspace.out))):
-        _keep_or_write(workspace, path, manifest, files)
+        _keep_or_write(workspace, path, workspace.secrets.hidden_in(manifest), files)
 
 
 def _keep_or_write(

@@ -32,10 +32,11 @@ def run(arguments: Namespace) -> ExitStatus:
     with docker.for_fetch(arguments, workspace, project, targets) as fetching:
         fetched = fetch_targets(fetching, project.catalog, targets)
         if plan := _plan(project, replace(request, targets=tuple(chosen))):
-            fetched |= fetch_plan(fetching, plan)
+            with common.keeping_secrets(workspace, plan):
+                fetched |= fetch_plan(fetching, plan)
     for name, outcome in fetched.items():
         if isinstance(outcome, Failure):
-            failures.setdefault(outcome, []).append(name)
+            failures.setdefault(workspace.secrets.hidden_in(outcome), []).append(name)
         elif outcome.paths:
             common.say(f"{name}: {outcome.root}")
     for failure, names in failures.items():

@@ -19,6 +19,7 @@ def run(arguments: Namespace) -> ExitStatus:
     with common.native_workspace(arguments) as native:
         plan = reporting.begin(arguments, native, lambda: make_plan(common.request(arguments)))
         with (
+            common.keeping_secrets(native, plan),
             reporting.reporting_on(native, written_for(plan, bundles=True)),
             docker.for_run(arguments, native, plan) as workspace,
         ):
