@@ -201,7 +201,8 @@ jobs:
         env:
           CONFIG: crossproof.yaml
           NEEDS_CONFIG: ${{ matrix.own_emulator || '' }}
-          NATIVE: ${{ matrix.native || '' }}
+          # This run built the bundle, and a runner of your own may be unable to confine it.
+          NATIVE: ${{ matrix.native || runner.environment == 'self-hosted' || '' }}
           SHARD: ${{ matrix.shard }}/${{ matrix.shards }}
         run: >-
           crossproof replay "$CI_OUT/bundles/$CI_TARGET.tar.gz" --out="$CI_OUT"

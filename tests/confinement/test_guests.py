@@ -14,7 +14,7 @@ PRELUDE = """
     static int shown(const char *path) {
         char text[64] = "";
         FILE *file = fopen(path, "r");
-        if (file && fgets(text, sizeof text, file)) puts(text);
+        if (file && fread(text, 1, 63, file)) puts(text);
         return text[0];
     }
     static void write_to(const char *path) {

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 
 SAME = "void kernel(const int *x, int *y) { *y = *x; }"
 ON_TARGET = "void kernel(const int *x, int *y) { *y = *x; if (sizeof(void *) == 4) { %s; } }"
+SAYS_IF_OPENED = 'if (fd >= 0) write(1, "it opened", 9);'
 KERNELS = {
     "good.c": SAME,
     "wrong.c": ON_TARGET % "*y ^= 1",
@@ -66,7 +67,7 @@ def test_results_and_bundles_are_those_of_a_native_run(tmp_path, engine, bases, 
     bundles = [(run.out / "bundles/thumbv6m.tar.gz").read_bytes() for run in (native, docker)]
     assert bundles[0] == bundles[1]
     assert not any(each["cached"] for each in docker.results)
-    assert starts(engine, bases, base, since) == 1
+    assert starts(engine, bases, base, since) == 2  # One builds, and one runs the images.
     assert {path.lstat().st_uid for path in docker.out.rglob("*")} == {os.getuid()}
 
     again = crossproof(tmp_path, "test", "--docker", "--case", "*/good/*")
@@ -82,7 +83,7 @@ def test_a_strangers_bundle_reaches_nothing_of_the_host(tmp_path, monkeypatch):
     attempts = [f'open("{path}", O_WRONLY | O_CREAT | O_TRUNC, 0644)' for path in written]
     attempts.append(f'open("{private}", O_RDONLY)')
     # Whether a write lands is seen on the host. The container has a /tmp of its own.
-    body = "".join(f"fd = {each}; if (fd >= 0) close(fd);" for each in attempts) + "*y += fd >= 0;"
+    body = "".join(f"fd = {each}; if (fd >= 0) close(fd);" for each in attempts) + SAYS_IF_OPENED
     source = "#include <fcntl.h>\n#include <unistd.h>\n" + ON_TARGET % f"int fd; {body}"
     folder = project(tmp_path / "theirs", ["k.c"])
     (folder / "k.c").write_text(source)
@@ -91,12 +92,32 @@ def test_a_strangers_bundle_reaches_nothing_of_the_host(tmp_path, monkeypatch):
     monkeypatch.setenv("CROSSPROOF_HOME", str(home))  # So the container's apt fetches QEMU.
 
     confined = crossproof(tmp_path, "replay", bundle, "--docker", "--out", out)
-    assert confined.statuses() == {"pass"}
+    result = confined.one(status="fault")
+    assert str(private) in result["message"] and "it opened" not in confined.log(result)
     assert [path for path in (*written, home / "cache") if path.exists()] == []
 
-    unconfined = crossproof(tmp_path, "replay", bundle, "--out", out)
-    assert unconfined.statuses() == {"mismatch"}
-    assert all(path.exists() for path in written)
+
+def test_a_model_sees_only_its_declared_files_though_the_build_sees_the_project(tmp_path):
+    source = """
+        #include <stdio.h>
+        void kernel(const int *x, int *y) {
+            char text[16] = "";
+            FILE *file = fopen(TABLE, "r");
+            *y = file && fread(text, 1, 15, file) ? puts(text) >= 0 : 0;
+        }
+    """
+    paths = {"declared": "table.txt", "absolute": tmp_path / "table.txt"}
+    models = [
+        c_model("k.c", name=name, files="table.txt", defines={"TABLE": f'"{path}"'})
+        for name, path in paths.items()
+    ]
+    config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": models}
+    write_project(tmp_path, config, {"k.c": source, "table.txt": "its-content"})
+    run = crossproof(tmp_path, "test", "--docker")
+    assert "its-content" in run.log(run.one(name="declared", status="pass"))
+    refused = run.one(name="absolute", status="error")
+    assert "table.txt', outside its case" in refused["message"]
+    assert "its-content" not in run.log(refused)
 
 
 def wait_until(condition):

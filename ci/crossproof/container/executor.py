@@ -14,6 +14,7 @@ from crossproof.errors import EnvironmentFailure
 from crossproof.execute import Cancelled, LocalExecutor, Outcome, Step
 from crossproof.execute.sandbox import Sandbox
 from crossproof.store import Installation
+from crossproof.store.store import OPEN_FOLDER
 
 _CERTIFICATES = ("SSL_CERT_FILE", "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO")
 
@@ -42,7 +43,9 @@ class DockerExecutor:
         self._images = images
         self._confinement = confinement
         self._view = view
-        self._guest_view = View(view.writable) if view.writable else view
+        self._guest_view = view
+        if not confinement.sealed:  # The whole store, as the emulators are fetched late.
+            self._guest_view = View(view.writable).with_readable([home / OPEN_FOLDER])
         self._home = home
         self._local = LocalExecutor()
         self._tool_images: dict[Path, str] = {}

@@ -22,7 +22,9 @@ def add_commands(command: shared.NewCommand) -> None:
         help="only this artifact of the run; may be a glob, and may be repeated",
     )
     replay.add_argument(
-        "--allow-native", action="store_true", help="let a bundle's code run outside an emulator"
+        "--allow-native",
+        action="store_true",
+        help="trust a bundle whose code would run natively, or in an emulator that is not confined",
     )
     shared.add_allow_empty_flag(replay)
     shared.add_case_flags(replay)

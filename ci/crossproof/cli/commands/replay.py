@@ -96,6 +96,7 @@ def _request(arguments: Namespace) -> ReplayRequest:
 
 def _print_commands(staged: dict[str, StagedCase | Failure]) -> ExitStatus:
     """What is printed is a shell script."""
+    common.say("# Run by hand, an emulator is not confined: its image can reach all of your files.")
     for case_id, case in staged.items():
         if isinstance(case, Failure):
             common.say(f"# {case_id} has nothing to run: {case.status}")
