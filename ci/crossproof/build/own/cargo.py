@@ -17,6 +17,7 @@ from crossproof.config.runner import CargoBuild
 from crossproof.diagnose.cargo_errors import explain_lacks, lacks_in
 from crossproof.errors import UsageError
 from crossproof.execute import Limits, Step
+from crossproof.execute.redacting import verbatim
 from crossproof.results import Failure
 from crossproof.store.access import require_network
 from crossproof.user_environment import passed_on
@@ -89,8 +90,8 @@ def _compile(
         f"--jobs={site.workspace.jobs}",
     ]
     outcome = site.run(command, folder, env)
-    reports, for_people = _split_output(outcome.output)
-    outcome = replace(outcome, output=for_people)
+    reports, for_people = _split_output(verbatim(outcome))
+    outcome = replace(outcome, output=outcome.step.roots.redacted(for_people))
     if not outcome.ok and (lacks := lacks_in(reports)):
         tree = [*_cargo(site.runner, "tree"), *_selection(crate), *_TREE_OPTIONS]
         why = explain_lacks(
@@ -144,7 +145,7 @@ def _forget_last_model(site: Site, crate: CargoBuild, env: dict[str, str]) -> No
     chosen = [f"--package={crate.package}"] if crate.package else []
     named = site.run([*cargo, "pkgid", "--offline", "--quiet", *chosen], folder, env)
     site.check(named)
-    which = [f"--package={named.output.strip()}", f"--profile={crate.profile}"]
+    which = [f"--package={verbatim(named).strip()}", f"--profile={crate.profile}"]
     clean = [*_cargo(site.runner, "clean"), "--offline", f"--target-dir={site.build}", *which]
     site.check(site.run(clean, folder, env))
 
