@@ -158,6 +158,16 @@ def test_check_shows_drift_and_writes_nothing(cli):
     assert (cli("workflow").status, cli("workflow", "--check").status) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    "edit", [lambda text: text.replace("contents: read", "{}"), "{}a: b".format]
+)
+def test_an_edited_workflow_is_not_replaced(cli, edit):
+    write_project(".", config())
+    cli("workflow")
+    FILE.write_text(edited := edit(FILE.read_text()))
+    assert ("has changed" in cli("workflow").stderr, FILE.read_text()) == (True, edited)
+
+
 def test_someone_elses_workflow_is_never_replaced(cli):
     write_project(".", config(), {str(FILE): "name: mine\n"})
     assert (cli("workflow").status, FILE.read_text()) == (2, "name: mine\n")
