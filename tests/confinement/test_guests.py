@@ -39,7 +39,7 @@ REFUSED = {
     "creates": ('write_to(HERE "/new.txt");', "new.txt"),
     "removes": ('REMOVE(HERE "/notes.txt");', "notes.txt"),
     "renames": ('RENAME(HERE "/notes.txt", "taken.txt");', "notes.txt"),
-    "changes_its_image": ('write_to("../../../../build/x"); write_to("./runner.elf");', "build/x"),
+    "changes_its_image": ('write_to("./runner.elf");', "runner.elf"),
     "reads_processes": ('shown("/proc/self/cmdline");', "/proc/self/cmdline"),
     "early": (
         '} __attribute__((constructor)) static void early(void) { shown(HERE "/secret.txt");',
@@ -51,7 +51,7 @@ ALLOWED = {
     "scratch": 'write_to("mine.txt"); *y += shown("mine.txt") != \'o\';',
     "names_like_ours": "*y += shown(\"inputs.bin\") != 'I' || shown(\"outputs.bin\") != 'O';",
     "plain": "",
-    "does_without": 'shown("optional.txt");',
+    "does_without": 'shown("optional.txt"); write_to("/no-sd-card/log.txt");',
     "needs_a_file": '*y += !shown("tables/deep/a (1).txt");',
 }
 FILES = {"declared": ["tables"], "names_like_ours": ["*.bin"]}
@@ -115,7 +115,7 @@ def test_a_guest_has_its_own_folder_and_its_declared_files(replayed, name):
 def test_a_file_that_is_absent_is_named_and_fails_nothing(replayed):
     for result in replayed.select(name="does_without"):
         assert result["status"] == "pass"
-        assert "'optional.txt', which its case does not have" in result["warnings"][-1]
+        assert "'optional.txt', '/no-sd-card/log.txt', which its case" in result["warnings"][-1]
 
 
 def test_another_models_file_is_not_there(replayed):

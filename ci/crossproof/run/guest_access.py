@@ -35,7 +35,7 @@ class GuestAccess:
     refused: tuple[str, ...] = ()
     """Outside its folder. Each exists, or would have been made."""
     absent: tuple[str, ...] = ()
-    """It wanted to read them, and they were not there."""
+    """They were not there, or their folder was not."""
     system: tuple[str, ...] = ()
     """Of this machine, which an emulator has to be allowed to read."""
 
@@ -51,7 +51,7 @@ class GuestAccess:
         """A model may do without a file, so an absent one is only a likely cause."""
         if not self.absent:
             return told
-        note = f"It tried to read {_listed(self.absent)}, which its case does not have."
+        note = f"It tried to use {_listed(self.absent)}, which its case does not have."
         if isinstance(told, Result) and told.status == "pass":
             return told.model_copy(update={"warnings": (*told.warnings, note)})
         return told.model_copy(update={"message": f"{told.message}\n{note} {_REMEDY}"})
@@ -73,31 +73,37 @@ def sort_requests(
     That is for a reference: it and the target could otherwise agree on doing without the file.
     """
     folder, readable = step.cwd, step.sandbox.readable if step.sandbox else ()
-    made = (path for path, changes in requests if changes)
-    known = {os.path.normpath(each) for each in (*case.names, *made)}
-    refused: list[str] = []
-    absent: list[str] = []
-    system: list[str] = []
+    code = set(map(os.path.normpath, case.linked))
+    made = (os.path.normpath(path) for path, changes in requests if changes)
+    own = {*case.copied, *case.written, *made} - code
+    found: dict[str, dict[str, None]] = {"refused": {}, "absent": {}, "system": {}}
     for written, changes in requests:
         name = os.path.normpath(written)
-        stays_inside = not (name.startswith("/") or name.split("/")[0] == "..")
-        if (stays_inside and name in known) or _is_under(name, _HARMLESS):
+        stays_inside = not _is_under(name, ["", ".."])
+        if (stays_inside and name in own) or _is_under(name, _HARMLESS):
             continue
-        if not changes and _is_under(name, readable):
+        if not changes and (name in code or _is_under(name, readable)):
             continue
-        path = os.path.realpath(folder / written)
-        exists = os.path.exists(path)  # noqa: PTH110 - Path's raises on an overlong name
-        if _is_under(path, [folder]):
-            if not (exists or changes):
-                undeclared = project and stays_inside and os.path.isfile(project / name)  # noqa: PTH113
-                (refused if undeclared else absent).append(written)
-        elif changes:
-            refused.append(written)
-        elif not exists:
-            absent.append(written)
-        elif not _is_under(path, map(os.path.realpath, readable)):
-            (system if _is_under(path, map(os.path.realpath, SYSTEM)) else refused).append(written)
-    return GuestAccess(*(tuple(dict.fromkeys(each)) for each in (refused, absent, system)))
+        kind = _kind(os.path.realpath(folder / written), changes, folder, readable)
+        if kind == "absent" and project and stays_inside and os.path.isfile(project / name):  # noqa: PTH113
+            kind = "refused"
+        if kind:
+            found[kind][written] = None
+    return GuestAccess(**{kind: tuple(paths) for kind, paths in found.items()})
+
+
+def _kind(path: str, changes: bool, folder: Path, readable: Sequence[Path]) -> str:
+    """The field of GuestAccess that it belongs in, if any. `path` has no link in it."""
+    # Path.exists raises on an overlong name.
+    if not os.path.exists(os.path.dirname(path) if changes else path):  # noqa: PTH110, PTH120
+        return "absent"
+    if _is_under(path, [os.path.realpath(folder)]):
+        return ""
+    if changes:
+        return "refused"
+    if _is_under(path, map(os.path.realpath, readable)):
+        return ""
+    return "system" if _is_under(path, map(os.path.realpath, SYSTEM)) else "refused"
 
 
 def _is_under(path: str, tops: Iterable[str | Path]) -> bool:

@@ -52,10 +52,6 @@ class CaseFolder:
     result: str
     """The file that the runner writes."""
 
-    @property
-    def names(self) -> list[str]:
-        return [*self.linked, *self.copied, *self.written]
-
     def fill(self, folder: Path) -> None:
         for name, file in self.linked.items():
             (folder / name).symlink_to(file)
