@@ -72,7 +72,11 @@ class Workspace:
 
     def fresh_folder(self, kind: str, *inner: str) -> Path:
         """`OUT/kind/inner`, with nothing left in it of earlier runs."""
-        return self.output.empty(kind, *inner)
+        if self.out == self.output.path:
+            return self.output.empty(kind, *inner)
+        folder = self.out.joinpath(kind, *inner)  # A side build's, in `work`, where all is new.
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
 
     def write_log(self, stem: str, text: str) -> str:
         """Returns its path, relative to `out`."""

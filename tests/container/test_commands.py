@@ -153,3 +153,13 @@ def test_no_container_outlives_an_interrupt_or_a_kill(tmp_path, engine, bases, b
         assert (run.returncode, said.splitlines()[-1]) == (130, "Interrupted.")
     else:
         wait_until(lambda: bases.containers(base) == [])
+
+
+def test_a_value_from_the_environment_is_hidden_in_a_container_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "tok_Zq8x3LmN0pR7sT2v")
+    run = ["sh", "-c", "printf '%493s%s' x $0; exit 1", "${env.TOKEN}"]
+    runner = {"extends": "c", "command": {"folder": ".", "run": run, "makes": "e.o"}}
+    project(tmp_path, ["good.c"], define={"runners": {"c": runner}})
+    run = crossproof(tmp_path, "test", "--docker")
+    assert (run.status, " x${env.TOKEN}" in run.log(run.one())) == (1, True), run.text
+    assert "tok_" not in run.text + run.log(run.one())

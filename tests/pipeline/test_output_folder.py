@@ -12,6 +12,7 @@ import pytest
 
 from crossproof import main
 from crossproof.output.layout import MARKER
+from pte.pte_files import model
 from support import COMMAND, SHARED, Run, c_model, needs_shared, write_project
 
 RIGHT = "void kernel(const int *x, int *y) { *y = *x; }"
@@ -183,7 +184,9 @@ def test_what_is_added_to_a_staged_case_stays(project, out):
     assert lost(case, ["gdbinit", "inputs.bin"]) == []
 
 
-@pytest.mark.parametrize("name", ["results.json", BUNDLE, IMAGE, "images/thumbv6m", "work/objects"])
+@pytest.mark.parametrize(
+    "name", ["results.json", BUNDLE, IMAGE, "images/thumbv6m", "work/objects", "work/generated/c"]
+)
 def test_nothing_is_written_through_a_link_or_in_its_place(project, out, name):
     (out / name).rename(project / "elsewhere")
     (out / name).symlink_to(project / "elsewhere")
@@ -331,3 +334,22 @@ def test_starting_a_build_afresh_spares_the_users_files(tmp_path):
     third = run("three")
     assert (third.status, "two.stamp has changed" in third.stdout) == (2, True), third.text
     assert lost(build, ["notes.txt", "two.stamp"]) == []
+
+
+def test_a_pte_model_and_another_in_its_place(tmp_path):
+    run = crossproof(tmp_path, "test", model("mlp"), "--target=thumbv6m", "--inputs=ones")
+    assert (run.status, unlisted(run.out)) == (0, set()), run.text
+    command = ["replay", OUT, "--model", model("mlp")]
+    crossproof(tmp_path, *command)
+    saved = run.out / "outputs/thumbv6m.npz"
+    copy = shutil.copy(saved, saved.with_name("copy.npz"))
+    assert "The outputs are in" in crossproof(tmp_path, *command).stdout
+    add(run.out, [saved])
+    assert "thumbv6m.npz has changed" in crossproof(tmp_path, *command).stderr
+    assert (copy.exists(), lost(run.out, [saved])) == (True, [])
+
+
+def test_a_wrong_baseline_leaves_no_earlier_merge(project):
+    assert crossproof(project, "report", OUT, "--out", "merged").status == 0
+    run = crossproof(project, "report", OUT, "--out", "merged", "--baseline", "absent")
+    assert (run.status, (run.out / "results.json").exists()) == (2, False)

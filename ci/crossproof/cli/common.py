@@ -12,9 +12,9 @@ from rich.text import Text
 from crossproof.cli import docker
 from crossproof.errors import CrossproofError, ExitStatus
 from crossproof.hashing import short_hash
-from crossproof.output.planned import written_for
 from crossproof.plan import Plan, Request
 from crossproof.plan.definitions import expanded_definitions
+from crossproof.plan.outputs import written_for
 from crossproof.plan.selection import Selection
 from crossproof.progress import Progress
 from crossproof.report.progress import progress_for

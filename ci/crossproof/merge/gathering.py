@@ -1,6 +1,6 @@
 """Collects the files to merge, and brings what they point to into the output folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from crossproof.workspace import Workspace
 
 
 def gather(
-    paths: Sequence[Path], output: OutputDirectory, baseline: Sequence[Path] = ()
+    paths: Sequence[Path], output: OutputDirectory, read_baseline: Callable[[], Sequence[Path]]
 ) -> dict[Path, Results]:
     """Read every results.json in `paths`, and claim the places that the merge goes to.
 
@@ -29,6 +29,7 @@ def gather(
     named = {path.resolve() for path in paths}
     is_stale = own not in named and output.is_ours(RESULTS_FILE) and _is_a_merge(own)
     try:
+        baseline = read_baseline()
         found = [file for path in paths for file in find_results(path)]
         files = [file for file in dict.fromkeys(found) if file in named or file not in baseline]
         if is_stale and own in files and (len(files) > 1 or output.path not in named):

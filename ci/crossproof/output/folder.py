@@ -10,13 +10,13 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from crossproof.files import is_partial, replacing
 from crossproof.output.layout import KINDS, MARKER
-from crossproof.output.recognition import may_be_image
+from crossproof.output.recognition import begins_with
 
 Version = tuple[int, int]
 """A file's size, and the nanosecond of its last change."""
@@ -24,6 +24,7 @@ Version = tuple[int, int]
 HEARTBEAT_SECONDS = 0.5
 _LAST_BEAT_NS = 1_500_000_000
 _EMPTY_FOLDER: Version = (0, 0)
+_UNREADABLE: Version = (-1, 0)
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,9 @@ class Folder:
             return False
         if name in listing.expected or self._is_made(name):
             return True
-        path = self.path / name
-        is_image = name.endswith(".elf") and self.path.name == "images" and not path.is_symlink()
-        if is_image and not listing.running and may_be_image(path):
+        suffix, magic = self._kind.named or ("", b"")
+        looks_right = suffix and name.endswith(suffix) and begins_with(self.path / name, magic)
+        if looks_right and not listing.running:
             self._spared.add(name)
             return True
         return False
@@ -142,7 +143,11 @@ class Folder:
     def _blocks(self, name: str) -> bool:
         if self._kind.is_incremental and name in self._edited:
             return True
-        return not name.endswith("/") and bool(self._kind.in_the_way.fullmatch(name))
+        if name.endswith("/"):
+            return False
+        matches = self._kind.in_the_way.fullmatch
+        # A link to a folder would have the run write elsewhere.
+        return bool(matches(name) or (matches(f"{name}/") and (self.path / name).is_dir()))
 
     def is_in_doubt(self, name: str) -> bool:
         """Whether a file that is not crossproof's by the list might still be."""
@@ -234,31 +239,27 @@ def _is_under(name: str, inner: str) -> bool:
     return not inner or name.startswith(f"{inner}/")
 
 
-def _scan(folder: Path) -> dict[str, Version]:
+def _scan(top: Path) -> dict[str, Version]:
     """Every file, link and empty folder. No link is followed."""
-    found = dict(_walk(str(folder), ""))
+    found: dict[str, Version] = {}
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        try:
+            entries = list(os.scandir(f"{top}/{prefix}"))
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(f"{prefix}{entry.name}/")
+                else:
+                    with contextlib.suppress(FileNotFoundError):
+                        found[prefix + entry.name] = _version(entry.stat(follow_symlinks=False))
+            if not entries:
+                found[prefix] = _EMPTY_FOLDER
+        except OSError:
+            found[prefix.removesuffix("/")] = _UNREADABLE
     found.pop(MARKER, None)
     found.pop("", None)
     return found
-
-
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Version]]:
-    try:
-        with os.scandir(folder) as listed:
-            entries = list(listed)
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    except PermissionError:
-        yield prefix.removesuffix("/"), (-1, 0)
-        return
-    if not entries:
-        yield prefix, _EMPTY_FOLDER
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path, f"{prefix}{entry.name}/")
-        else:
-            with contextlib.suppress(FileNotFoundError):
-                yield prefix + entry.name, _version(entry.stat(follow_symlinks=False))
 
 
 def _version(status: os.stat_result) -> Version:

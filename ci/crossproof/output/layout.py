@@ -1,7 +1,9 @@
 """What crossproof writes in an output folder, and under which names."""
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from crossproof.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE
 
@@ -22,6 +24,8 @@ class Kind:
     """What a run may write there without naming it first."""
     in_the_way: re.Pattern[str]
     """Someone else's file at such a path would be overwritten, or taken for the run's own."""
+    named: tuple[str, bytes] | None = None
+    """The suffix and the first bytes of the files that a run does name first."""
     is_incremental: bool = False
     """A run builds on what the last one left."""
 
@@ -40,18 +44,19 @@ _SCRATCH = _any_of(
     rf"objects/{_NAME}/({_HASH}-{_NAME}|cc\w{{6}}(\.{_NAME})?)",
     f"(generated|references|engines|crates)/{_NAME}/{_NAME}/.+",
     r"(last-)?bundles/\d+/[0-9a-f]{64}",
-    rf"(downloads/\d+|twins/work|crate-builds/{_NAME}-{_HASH})(/.*)?",
+    rf"(downloads/\d+|twins/(work|images|builds)|crate-builds/{_NAME}-{_HASH})(/.*)?",
     rf"(case-|warm-|{DISCARDED})\w{{8}}/.*",
     rf"withdrawn-{_NAME}\.tar\.gz",
 )
 _SITE = f"{_NAME}/{_NAME}/{_NAME}"
-_OUTPUTS = _any_of(rf"{_NAME}\.npz")
 
 KINDS = {
     "work": Kind(_SCRATCH, _SCRATCH),
     "logs": Kind(_any_of(rf"([\w.-]*\.[0-9a-f]{{8}}|{_HASH})\.log"), _any_of()),
     "images": Kind(
-        _any_of(".*/", rf"{_NAME}/{_NAME}/({_NAME}\.so(\.\d+)*|cc\w{{6}}\.{_NAME})"), _any_of()
+        _any_of(".*/", rf"{_NAME}/{_NAME}/({_NAME}\.so(\.\d+)*|cc\w{{6}}\.{_NAME})"),
+        _any_of(),
+        named=(".elf", b"\x7fELF"),
     ),
     "builds": Kind(
         _any_of(".*/", f"{_SITE}/(build|crossproof)/.+", f"crate-builds/{_NAME}-{_HASH}/.+"),
@@ -64,5 +69,10 @@ KINDS = {
     "cases": Kind(
         _any_of(rf"{_NAME}-{_HASH}(-\d+)?/(runner\.elf|(inputs|prefill|model)\.bin)?"), _any_of()
     ),
-    "outputs": Kind(_OUTPUTS, _OUTPUTS),
+    "outputs": Kind(_any_of(), _any_of(), named=(".npz", b"PK")),
 }
+
+
+def is_run_folder(folder: Path) -> bool:
+    """Whether runs fill it, so that a search for the user's sources and models must pass it by."""
+    return folder.name in KINDS and os.path.lexists(folder / MARKER)

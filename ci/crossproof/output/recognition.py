@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import re
 import tarfile
 import zlib
@@ -39,9 +40,11 @@ def survives_rewriting(results_file: Path) -> bool:
         return False
 
 
-def may_be_image(path: Path) -> bool:
+def begins_with(path: Path, magic: bytes) -> bool:
+    if path.is_symlink() or not (path.is_file() and os.access(path, os.R_OK)):
+        return False
     with path.open("rb") as file:
-        return file.read(4) == b"\x7fELF"
+        return file.read(len(magic)) == magic
 
 
 def _is_bundle(path: Path) -> bool:

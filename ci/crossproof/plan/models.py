@@ -11,6 +11,7 @@ from crossproof.config.project import Model
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.yaml_file import shown
 from crossproof.errors import UsageError
+from crossproof.output import is_run_folder
 from crossproof.plan import paths
 from crossproof.plan.cases import InputSet, PlannedModel
 from crossproof.plan.data_sets import data_sets
@@ -143,6 +144,7 @@ def _search(project: ProjectFile, folder: Path) -> list[Path]:
     suffixes, found = _model_suffixes(project), []
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS]
+        folders[:] = [name for name in folders if not is_run_folder(Path(parent, name))]
         found += [
             Path(parent, name)
             for name in files

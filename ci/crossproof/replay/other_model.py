@@ -85,6 +85,7 @@ def run_other_model(
     bundles = with_other_model(workspace, catalog, bundles, options, other)
     if other.expected:
         return run_bundles(workspace, catalog, bundles, replace(options, selection=EVERYTHING))
+    workspace.output.claim(f"outputs/{each.manifest.target}.npz" for each in bundles)
     workspace.fresh_folder("outputs")
     return Results(
         results=tuple(_run_unchecked(workspace, catalog, each, options) for each in bundles),

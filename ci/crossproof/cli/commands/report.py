@@ -1,6 +1,8 @@
 """`crossproof report`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
 from crossproof.cli import common, reporting
 from crossproof.errors import ExitStatus
@@ -10,9 +12,12 @@ from crossproof.workspace import open_workspace
 
 
 def run(arguments: Namespace) -> ExitStatus:
-    baseline = reporting.baseline(arguments)
+    def baseline_files() -> Sequence[Path]:
+        baseline = reporting.baseline(arguments)
+        return baseline.files if baseline else ()
+
     with open_workspace(arguments.out, arguments.jobs, common.progress()) as workspace:
-        parts = gather(arguments.paths, workspace.output, baseline.files if baseline else ())
+        parts = gather(arguments.paths, workspace.output, baseline_files)
         if not parts:
             common.say(f"There is no {RESULTS_FILE} in {', '.join(map(str, arguments.paths))}.")
         results = merge(relocate(parts, workspace), arguments.targets or ())

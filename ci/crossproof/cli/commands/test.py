@@ -5,10 +5,10 @@ from argparse import Namespace
 from crossproof.cli import common, docker, empty_shard, reporting
 from crossproof.config.yaml_file import shown
 from crossproof.errors import ExitStatus
-from crossproof.output.planned import written_for
 from crossproof.package import bundle_path
 from crossproof.pipeline import run_plan
 from crossproof.plan import Plan, PlannedTarget, make_plan
+from crossproof.plan.outputs import written_for
 from crossproof.results import Replay
 from crossproof.results_file import seen_from
 from crossproof.run.emulator import find_launcher

@@ -1,7 +1,7 @@
 """The places in an output folder that carrying out a plan writes."""
 
-from crossproof.output.layout import BUNDLES
-from crossproof.plan import Plan
+from crossproof.output import BUNDLES
+from crossproof.plan.cases import Plan
 
 
 def written_for(plan: Plan, *, bundles: bool) -> list[str]:
