@@ -44,16 +44,16 @@ static uint32_t field_count(uint32_t vtable) {
     return size / 2 - 2;
 }
 
-/* Returns 0 for a field that is not set. */
-static uint32_t find_field(fb_table table, uint32_t field, uint32_t width) {
+/* Returns 0 for a field that is not set. The vtable's word for the table's size means nothing:
+ * tables of other sizes may share it. */
+static uint32_t find_field(fb_table table, uint32_t field) {
     if (!table)
         return 0;
     uint32_t vtable = vtable_of(table);
     uint32_t offset = field < field_count(vtable) ? read_word(vtable + 4 + 2 * field, 2) : 0;
     if (!offset)
         return 0;
-    pte_intact(offset >= 4 && offset + width <= read_word(vtable + 2, 2),
-               "a field lies outside its table");
+    pte_intact(offset >= 4, "a field lies outside its table");
     return table + offset;
 }
 
@@ -65,7 +65,7 @@ static uint32_t find_item(fb_vector vector, uint32_t index, uint32_t width) {
 fb_table fb_root(void) { return follow(0); }
 
 uint64_t fb_number(fb_table table, uint32_t field, uint32_t width) {
-    uint32_t at = find_field(table, field, width);
+    uint32_t at = find_field(table, field);
     return at ? fb_read(at, width) : 0;
 }
 
@@ -74,7 +74,7 @@ uint64_t fb_number_at(fb_vector vector, uint32_t index, uint32_t width) {
 }
 
 fb_table fb_child(fb_table table, uint32_t field) {
-    uint32_t at = find_field(table, field, 4);
+    uint32_t at = find_field(table, field);
     return at ? follow(at) : 0;
 }
 
@@ -97,15 +97,14 @@ const char *fb_string(fb_table table, uint32_t field) {
     fb_vector text = fb_items(table, field, 1);
     if (!text.at)
         return "";
-    for (uint32_t i = 0; i <= text.count; i++)
-        pte_intact(!read_word(text.at + i, 1) == (i == text.count), "a name has the wrong length");
+    pte_intact(!read_word(text.at + text.count, 1), "a name has the wrong length");
     return (const char *)buffer + text.at;
 }
 
 int fb_has_fields_from(fb_table table, uint32_t first) {
     uint32_t count = table ? field_count(vtable_of(table)) : 0;
     for (uint32_t field = first; field < count; field++)
-        if (find_field(table, field, 1))
+        if (find_field(table, field))
             return 1;
     return 0;
 }

@@ -92,8 +92,6 @@ void pte_open_program(const uint8_t *bytes, size_t size, const char *name, pte_m
     fb_open(file.start, file.size);
     if (has_marker(bytes + EXTENDED_HEADER_AT, "eh"))
         read_extended_header(file);
-    else
-        pte_intact(size % 4 == 0, "it stops within a word");
     program = fb_root();
     if (fb_number(program, PROGRAM_VERSION, 4))
         pte_too_new("schema version");

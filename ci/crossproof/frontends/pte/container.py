@@ -48,8 +48,6 @@ def open_container(data: bytes, name: str) -> Container:
         if data[8:12] != b"eh00":
             raise too_new(name, f"the header {data[8:12].decode()}, not eh00")
         flatbuffer, stored = _split(data)
-    elif len(data) % 4:
-        raise Corrupt("it stops within a word")
     root = Table.root(flatbuffer)
     if version := root.integer(_VERSION, "I"):
         raise too_new(name, f"schema version {version}, not 0")

@@ -34,15 +34,15 @@ class Table:
         return cls(data, _follow(data, 0))
 
     def integer(self, field: int, code: str) -> int:
-        at = self._find(field, struct.calcsize(f"<{code}"))
+        at = self._find(field)
         return unpack(self.data, at, code)[0] if at else 0
 
     def real(self, field: int) -> float:
-        at = self._find(field, 8)
+        at = self._find(field)
         return unpack(self.data, at, "d")[0] if at else 0.0
 
     def child(self, field: int) -> "Table | None":
-        at = self._find(field, 4)
+        at = self._find(field)
         return Table(self.data, _follow(self.data, at)) if at else None
 
     def integers(self, field: int, code: str) -> tuple[int, ...]:
@@ -59,7 +59,7 @@ class Table:
 
     def text(self, field: int) -> str:
         start, count = self._vector(field, 1)
-        if start and self.data.find(0, start) != start + count:
+        if start and unpack(self.data, start + count, "B")[0]:
             raise Corrupt("a name has the wrong length")
         return self.blob(field).decode(errors="backslashreplace")
 
@@ -72,14 +72,15 @@ class Table:
             raise Corrupt("a list runs past its end")
         return vector.at + 4, count
 
-    def _find(self, field: int, width: int) -> int:
+    def _find(self, field: int) -> int:
         layout = self.at - unpack(self.data, self.at, "i")[0]
-        layout_size, table_size = unpack(self.data, layout, "H", 2)
+        # The table's size follows, and means nothing: tables of other sizes may share the layout.
+        (layout_size,) = unpack(self.data, layout, "H")
         if layout_size < 4 or layout_size % 2:
             raise Corrupt("a table's layout has an impossible size")
         if 4 + 2 * field >= layout_size:
             return 0
         offset: int = unpack(self.data, layout + 4 + 2 * field, "H")[0]
-        if offset and not 4 <= offset <= table_size - width:
+        if 0 < offset < 4:
             raise Corrupt("a field lies outside its table")
         return self.at + offset if offset else 0
