@@ -75,17 +75,6 @@ causes:
       - test_unpack_uint32_axis_expanded
 
   - reason: >-
-      The generator runs GRU and RNN forwards only.
-    lies_with: generator
-    status: build-error
-    says: ["Unsupported GRU direction", "Unsupported RNN direction"]
-    tests:
-      - test_gru_bidirectional
-      - test_gru_reverse
-      - test_simple_rnn_bidirectional
-      - test_simple_rnn_reverse
-
-  - reason: >-
       The generator's ScatterElements and ScatterND lack the mean reduction.
     lies_with: generator
     status: build-error

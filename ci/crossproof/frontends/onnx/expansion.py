@@ -8,6 +8,7 @@ from onnx import FunctionProto, NodeProto, TypeProto, helper, inliner
 
 from crossproof.frontends.onnx.generator import operator_names
 from crossproof.frontends.onnx.graphs import Index, attribute, input_at, with_nested
+from crossproof.frontends.onnx.names import separate_value_names
 from crossproof.frontends.onnx.shapes import resolve_shapes
 from crossproof.frontends.serve import Unsupported
 
@@ -90,6 +91,7 @@ def _inlined(model: onnx.ModelProto, bodies: dict[int, FunctionProto]) -> onnx.M
     expanded = inliner.inline_local_functions(calling)
     expanded.ClearField("opset_import")
     expanded.opset_import.extend(model.opset_import)
+    separate_value_names(expanded.graph)
     return expanded
 
 

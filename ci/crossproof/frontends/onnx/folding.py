@@ -57,7 +57,7 @@ def fold_shape_arithmetic(model: onnx.ModelProto) -> bool:
     for node in graph.node:
         condition = computed.get(input_at(node, 0)) if node.op_type == "If" else None
         if condition is not None and condition.size == 1:
-            nodes += _chosen_branch(node, bool(condition.item()), graph, taken)
+            nodes += _chosen_branch(node, bool(condition.item()), graph)
             decided = True
         else:
             nodes.append(node)
@@ -111,20 +111,9 @@ def _result(
     return np.asarray(result) if _is_foldable(np.asarray(result)) else None
 
 
-def _chosen_branch(
-    node: NodeProto, condition: bool, outer: GraphProto, taken: set[str]
-) -> Iterator[NodeProto]:
+def _chosen_branch(node: NodeProto, condition: bool, outer: GraphProto) -> Iterator[NodeProto]:
+    """No other graph may have the names of its values."""
     branch: GraphProto = attribute(node, "then_branch" if condition else "else_branch")
-    # Another subgraph may use the same names.
-    names = {name: fresh_name(name, taken) for name in sorted(names_defined(branch) - {""})}
-    for scope in all_graphs(branch):
-        for value in (*scope.input, *scope.output, *scope.value_info):
-            value.name = names.get(value.name, value.name)
-        for tensor in scope.initializer:
-            tensor.name = names.get(tensor.name, tensor.name)
-        for inner in scope.node:
-            replace(inner.input, (names.get(name, name) for name in inner.input))
-            replace(inner.output, (names.get(name, name) for name in inner.output))
     outer.initializer.extend(branch.initializer)
     yield from branch.node
     for value, name in zip(branch.output, node.output, strict=True):

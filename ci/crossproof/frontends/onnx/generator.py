@@ -1,7 +1,7 @@
 """Drives emx-onnx-cgen.
 
-Only this file reaches past the generator's public interface, which is why the package is pinned
-to one minor version.
+Only this file and `corrections.py` reach past the generator's public interface, which is why the
+package is pinned to one minor version.
 """
 
 import math
@@ -27,6 +27,8 @@ with deferring("sympy"):  # A quarter of the start-up, and only for shapes that 
     from emx_onnx_cgen.lowering import load_lowering_registry
     from emx_onnx_cgen.lowering.registry import get_lowering_registry, register_lowering
     from emx_onnx_cgen.ops import UNARY_SYMBOLS_DOUBLE, UNARY_SYMBOLS_FLOAT, ScalarFunction
+
+    from crossproof.frontends.onnx.corrections import correct_lowerings, corrected_templates
 
 ENTRY_POINT = "crossproof_model"
 TRACE_NEXT = "crossproof_trace_next"
@@ -72,6 +74,7 @@ def _lower_to_libm(graph: Any, node: Any) -> Any:
 
 for _operator in ("Expm1", "Log1p"):
     register_lowering(_operator)(_lower_to_libm)
+correct_lowerings()
 
 
 @cache
@@ -147,6 +150,7 @@ class _Emitter(CEmitter):  # type: ignore[misc]
         # Zero keeps temporaries on the stack and weights in the source. The heap code returns
         # silently when malloc fails, and the weight loader needs a file system.
         super().__init__(None, large_temp_threshold_bytes=0, large_weight_threshold=0)
+        self._env.loader = corrected_templates(self._env)
         # It would compile all of its 170 templates for a model that uses five.
         load = self._env.get_template
         self._env.get_template = lambda *args: _LazyTemplate(partial(load, *args))

@@ -57,11 +57,16 @@ def with_nested(node: NodeProto) -> Iterator[NodeProto]:
             yield from with_nested(child)
 
 
+def all_nodes(model: onnx.ModelProto) -> Iterator[NodeProto]:
+    """Those of its functions too, at any depth."""
+    tops = [*model.graph.node, *(node for function in model.functions for node in function.node)]
+    return (node for top in tops for node in with_nested(top))
+
+
 def all_tensors(model: onnx.ModelProto) -> Iterator[TensorProto]:
     """Every stored tensor: initializers and attributes, at any depth."""
-    tops = [*model.graph.node, *(node for function in model.functions for node in function.node)]
     yield from model.graph.initializer
-    for node in (nested for top in tops for nested in with_nested(top)):
+    for node in all_nodes(model):
         for inner in subgraphs(node):
             yield from inner.initializer
         for item in node.attribute:

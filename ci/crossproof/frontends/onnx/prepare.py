@@ -15,9 +15,12 @@ from crossproof.frontends.onnx.graphs import Index, describe_node
 from crossproof.frontends.onnx.halves import widen_halves
 from crossproof.frontends.onnx.limits import check_supported, interface_problems
 from crossproof.frontends.onnx.loading import load
+from crossproof.frontends.onnx.names import separate_node_names
 from crossproof.frontends.onnx.network import network_of, tensor_numbers
 from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
 from crossproof.frontends.onnx.ranges import input_ranges
+from crossproof.frontends.onnx.recurrent import restate_for_generator
+from crossproof.frontends.onnx.resizing import restate_resizes
 from crossproof.frontends.onnx.shapes import resolve_shapes
 from crossproof.frontends.onnx.steering import steered_nodes
 from crossproof.frontends.onnx.structure import (
@@ -60,6 +63,8 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         for operator in expanded
     )
     store_empty_results(model.graph)
+    restate_resizes(model.graph)
+    restate_for_generator(model)
     isolate_outputs(model.graph)
     halves = widen_halves(model)
     if halves and any(spec.dtype in ("float32", "float64") for spec in signature.outputs):
@@ -127,6 +132,7 @@ def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
     numbers = tensor_numbers(source.graph) if len(source.graph.node) > 1 else {}
     plain = Index.of(model.graph).types  # Neither sequences nor optionals.
     steered = next(steered_nodes(model.graph), None)
+    separate_node_names(model)
     old_names = rename_for_c(model.graph)
     traced = {
         new: numbers[old] for new, old in old_names.items() if old in numbers and old in plain

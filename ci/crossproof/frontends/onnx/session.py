@@ -10,6 +10,8 @@ import onnx
 import onnxruntime
 
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES
+from crossproof.frontends.onnx.names import separate_node_names
+from crossproof.frontends.onnx.recurrent import restate_for_runtime
 from crossproof.tensors import DTYPE_CODES, Array, numpy_dtype
 
 NAME = f"ONNX Runtime {onnxruntime.__version__}"
@@ -37,6 +39,9 @@ class Session:
     # Its exceptions share no base class but Exception.
 
     def __init__(self, model: onnx.ModelProto) -> None:
+        """Changes `model` where it is valid and would be refused or misread."""
+        separate_node_names(model)
+        restate_for_runtime(model)
         try:
             self._session = _open(model)
         except Exception as error:

@@ -25,6 +25,7 @@ from crossproof.frontends.onnx.graphs import (
     with_nested,
 )
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
+from crossproof.frontends.onnx.names import separate_value_names
 
 _LAYER = re.compile(r"layer(\d+)_")
 
@@ -48,6 +49,7 @@ def flatten(source: onnx.ModelProto) -> onnx.ModelProto:
             node.name = f"layer{layer}_{_identifier(node.op_type)}"
             if node.domain == "ai.onnx":
                 node.domain = ""
+    separate_value_names(graph)
     replace(graph.input, true_inputs(graph))
     # Before version 4, a weight that is not also an input is ignored.
     model.ir_version = max(model.ir_version, 4)
