@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from crossproof.build.own import cargo, cmake, products
+from crossproof.build.own.awkward_paths import check_for_cmake, with_path_hint
 from crossproof.build.own.command import build_with_command
 from crossproof.build.own.handover import processor_of
 from crossproof.build.own.orders import EquippedRunner, Order, RunnerKey
@@ -74,7 +75,7 @@ class _Builder:
         try:
             return self._recall_or_build(order)
         except BuildFailed as error:
-            return error.failure
+            return with_path_hint(error.failure, order.runner, self._workspace.out)
         except CrossproofError as error:
             return Failure.from_error(error)
 
@@ -82,6 +83,8 @@ class _Builder:
         workspace, runner = self._workspace, order.runner
         name = order.program.key if runner.builds_each_model else runner.name
         folder = workspace.work / "engines" / runner.base.target.name / name
+        if runner.definition.cmake:
+            check_for_cmake(runner, workspace.out)
         ticket = products.ticket_for(workspace, self._project, order)
         if ticket and (built := products.recall(workspace, ticket, folder)):
             return built
