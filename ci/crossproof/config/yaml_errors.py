@@ -16,6 +16,11 @@ _SLIPS = (
         "has a no-break or other special space, as text copied from a web page does",
         "Type the line's spaces again.",
     ),
+    (
+        r"\[[^]'\"]*[\w/.*]\{\S*,\S*\}|[:-] \{[^\s:]*,[^\s:]*\}[\w/.*]",
+        "has a glob with braces, which YAML reads as a mapping",
+        'Put quotes round it, as in "src/{a,b}.c".',
+    ),
     (r"^```", "has a Markdown code fence", "Remove the lines that start with ```."),
     (r"^---", "starts a second YAML document", "Remove the --- line."),
     (r"^\s*-\w", "has no space after its dash", "Write `- item`."),
