@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -18,6 +19,7 @@ _POWERS = {None: 0, "k": 1, "m": 2, "g": 3}
 _HEXADECIMAL = re.compile(r"0x[0-9a-f]+")
 # With no slash, unless it takes a path: so it is not the rest of a folder's name.
 _FLAG = re.compile(r"-[ILTW][^\"']*|-[^\"'/]+")
+_BEFORE_A_FILE = ("-include", "-imacros", "-I", "-iquote", "-isystem", "-idirafter")
 
 
 class Schema(BaseModel):
@@ -79,9 +81,12 @@ def _separate_flags(written: tuple[str, ...]) -> tuple[str, ...]:
         raise ValueError(f"a comma ends {min(cut)} inside brackets. Put quotes round the flag")
     flags: list[str] = []
     for item in written:
-        first, *rest = item.split() or [item]
-        are_flags = first.startswith("-") and rest and all(map(_FLAG.fullmatch, rest))
-        flags += [first, *rest] if are_flags else [item]
+        words = item.split()
+        follow = (
+            _FLAG.fullmatch(word) or (before in _BEFORE_A_FILE and not {*word} & {*"\"'"})
+            for before, word in pairwise(words)
+        )
+        flags += words if len(words) > 1 and words[0].startswith("-") and all(follow) else [item]
     return tuple(flags)
 
 

@@ -17,6 +17,8 @@ toolchains:
       # A reference gives the same numbers on an x86-64 host as on an Arm one.
       - -fsigned-char
       - -ffp-contract=off
+    # Some C++, such as TFLite Micro, builds only as firmware builds it.
+    bare_metal_cxxflags: [-fno-exceptions, -fno-rtti, -fno-threadsafe-statics]
     ldflags:
       - -static
       - -no-pie

@@ -15,7 +15,10 @@ _HARMLESS_FOR_THE_LINKER = re.compile(
     r"--(?:(?:no-)?(?:gc-sections|whole-archive|as-needed|relax|warn-[\w-]+)|start-group|end-group"
     r"|(?:defsym|undefined|entry|wrap|unique|build-id)=.+)|-z|-rpath=\$ORIGIN"
 )
-_SEARCH = re.compile(r"-(?:I|iquote|isystem|idirafter).+")
+_SEARCH = re.compile(r"-(?:I|iquote|isystem|idirafter|imacros|include(?!-)).+")
+_BEFORE_A_HEADER_OR_MACRO = frozenset(
+    {"-include", "-imacros", "-I", "-iquote", "-isystem", "-idirafter", "-D", "-U"}
+)
 _SCRIPT_READS = re.compile(rb"\b(?:INCLUDE|INPUT|GROUP|STARTUP|SEARCH_DIR)\b")
 
 
@@ -25,7 +28,7 @@ def files_read(flags: Sequence[str], tool_roots: Iterable[Path]) -> list[Path] |
     files = []
     remaining = iter(flags)
     for flag in remaining:
-        if flag in ("-include", "-I", "-iquote", "-isystem", "-idirafter", "-D", "-U"):
+        if flag in _BEFORE_A_HEADER_OR_MACRO:
             next(remaining, None)  # The compiler lists the headers itself.
         elif flag == "-T":
             files.append(Path(next(remaining, "")))

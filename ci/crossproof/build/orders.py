@@ -1,6 +1,6 @@
 """Works out the engine of each target and program, as the programs are prepared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from crossproof.build.images import Wanted
 from crossproof.build.own import EquippedRunner, Order, RunnerKey
@@ -19,6 +19,7 @@ class Orders:
     ) -> None:
         self._pairs = pairs
         self._runners = runners
+        self._prepared: dict[Program, PreparedProgram | Failure] = {}
         self._placed: dict[Pair, Wanted | Failure | Order] = {}
         """An Order still waits for its runner's own build."""
 
@@ -29,8 +30,21 @@ class Orders:
             for target, program in self._pairs
             if program in prepared and (target, program) not in self._placed
         }
+        self._prepared |= prepared
         self._placed |= new
         return [each for each in new.values() if isinstance(each, Wanted)]
+
+    def hosted(self, failed: Iterable[Pair]) -> "Orders":
+        """New orders for those that were built as on bare metal, and need not have been."""
+        strict = {
+            key: runner
+            for key, runner in self._runners.items()
+            if isinstance(runner, EquippedRunner) and runner.cxxflags
+        }
+        pairs = [(target, each) for target, each in failed if (target, each.runner_name) in strict]
+        orders = Orders(pairs, {key: runner.hosted() for key, runner in strict.items()})
+        orders.place(self._prepared)
+        return orders
 
     @property
     def for_own_builds(self) -> list[Order]:
@@ -59,6 +73,7 @@ def _wanted(order: Order, built: Built | Failure) -> Wanted | Failure:
         return built
     runner = order.runner
     try:
-        return Wanted(runner.base, engine_for(runner.tools, order.program, order.prepared, built))
+        engine = engine_for(runner.tools, order.program, order.prepared, built, runner.cxxflags)
     except UsageError as error:
         return Failure.from_error(error)
+    return Wanted(runner.base, engine)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 
+from crossproof.build.exceptions import needs_exceptions_or_rtti
 from crossproof.build.images import Image, ImageBuilder, Wanted
 from crossproof.build.orders import Orders, Pair
 from crossproof.build.own import (
@@ -81,6 +82,18 @@ def building(
 
 
 def _images(workspace: Workspace, plan: Plan, builder: ImageBuilder, orders: Orders) -> Images:
+    images = _carry_out(workspace, plan, builder, orders)
+    failed = [
+        pair
+        for pair, image in images.items()
+        if isinstance(image, Failure) and needs_exceptions_or_rtti(image)
+    ]
+    if failed:
+        images |= _carry_out(workspace, plan, builder, orders.hosted(failed))
+    return images
+
+
+def _carry_out(workspace: Workspace, plan: Plan, builder: ImageBuilder, orders: Orders) -> Images:
     built = run_own_builds(workspace, plan.project, builder.support_objects, orders.for_own_builds)
     wanted = orders.wanted(built)
     outputs = {
@@ -126,7 +139,9 @@ def _runners(
             return base
         if isinstance(tools, Failure):
             return tools
-        return EquippedRunner(program.runner_name, definition, base, base.extended(tools))
+        asked = target.toolchain.bare_metal_cxxflags if program.runner.bare_metal else ()
+        cxxflags = tuple(base.expand(asked))
+        return EquippedRunner(program.runner_name, definition, base, base.extended(tools), cxxflags)
 
     one_each = {(target, program.runner_name): (target, program) for target, program in pairs}
     return {key: equip(*pair) for key, pair in one_each.items()}

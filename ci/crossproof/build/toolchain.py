@@ -1,7 +1,6 @@
 """A target's compilers and flags with every placeholder filled in, and the steps that use them."""
 
 import copy
-import glob
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,13 +10,14 @@ from crossproof.build.declared_inputs import files_read
 from crossproof.build.link_line import is_shared_library
 from crossproof.errors import UsageError
 from crossproof.execute import Step
-from crossproof.plan import PlannedTarget
+from crossproof.plan import PlannedTarget, flags, paths
 from crossproof.roots import Roots
 from crossproof.store import Installation
 from crossproof.user_environment import expand_with_environment
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
-COMPILED_SUFFIXES = (".c", ".s", ".S", *CXX_SUFFIXES)
+ASSEMBLY_SUFFIXES = (".s", ".S")
+COMPILED_SUFFIXES = (".c", *ASSEMBLY_SUFFIXES, *CXX_SUFFIXES)
 LINKED_SUFFIXES = (".a", ".o")
 # Or the final link could drop the library code of one name only if it needed none of it.
 _KEEP_SECTIONS_APART = tuple(
@@ -32,6 +32,8 @@ class Unit:
 
     source: Path
     flags: tuple[str, ...]
+    is_ours: bool = False
+    """Whether it is start-up code, the harness or an engine that we ship."""
 
 
 class Toolchain:
@@ -93,8 +95,8 @@ class Toolchain:
     def link_flags(self, *, allow_shared: bool) -> list[str]:
         own = self._definition
         script = ["-T", own.linker_script] if own.linker_script else []
-        flags = self.expand([*own.flags, *own.ldflags, *script])
-        return [flag for flag in flags if not (allow_shared and flag == "-static")]
+        words = self.expand([*own.flags, *own.ldflags, *script])
+        return [flag for flag in words if not (allow_shared and flag == "-static")]
 
     def files(self, written: Iterable[str]) -> list[Path]:
         """The files that a definition's paths and globs name."""
@@ -102,6 +104,10 @@ class Toolchain:
 
     def compile_step(self, unit: Unit, output: Path) -> Step:
         command = [*self.compiler(cxx=unit.source.suffix in CXX_SUFFIXES), *unit.flags]
+        if unit.is_ours and flags.split_forced(command)[0]:
+            command.append("-Wno-error")  # The project's header need not meet our standard.
+            if unit.source.suffix in ASSEMBLY_SUFFIXES:
+                command = list(flags.for_assembly(command))
         depfile = output.with_suffix(".d")
         rest = [*self._roots.prefix_map_flags, "-MD", "-MT", "object", "-MF", str(depfile)]
         step = self._step(command, [*rest, "-c", str(unit.source)], output)
@@ -166,12 +172,6 @@ def _path_variables(tools: Sequence[Installation]) -> dict[str, str]:
 
 
 def _matches(written: str) -> list[Path]:
-    # The definition's own folder may have brackets in its name: only what is missing is a glob.
-    path = Path(written)
-    base = next(folder for folder in (path, *path.parents) if folder.exists())
-    if base == path:
-        return [path]
-    pattern = str(path.relative_to(base))
-    if found := sorted(glob.glob(pattern, root_dir=base, recursive=True)):  # noqa: PTH207
-        return [base / each for each in found]
+    if found := paths.matches(written, Path()):
+        return found
     raise UsageError(f"No file matches {written}.", "Correct the definition that lists it.")

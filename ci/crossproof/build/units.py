@@ -7,6 +7,7 @@ from pathlib import Path
 from crossproof.build.link_line import arrange, is_shared_library
 from crossproof.build.prepare import PreparedProgram
 from crossproof.build.toolchain import (
+    ASSEMBLY_SUFFIXES,
     COMPILED_SUFFIXES,
     CXX_SUFFIXES,
     LINKED_SUFFIXES,
@@ -17,6 +18,7 @@ from crossproof.config.runner import Runner
 from crossproof.errors import UsageError
 from crossproof.locations import data_root
 from crossproof.plan import Program
+from crossproof.plan.flags import for_assembly, forced_with_folders, joined, options, split_forced
 
 _STRICT = ("-Wall", "-Wextra", "-Werror")
 # Enough for a backtrace through our own code. Its variables would be a third of every image.
@@ -76,7 +78,7 @@ class Frame:
         if standalone:
             return (*self.platform, *self.wrapper)
         harness = (
-            Unit(unit.source, (*unit.flags, _WEAK_MAIN)) if unit.source.stem == "main" else unit
+            replace(unit, flags=(*unit.flags, _WEAK_MAIN)) if unit.source.stem == "main" else unit
             for unit in self.harness
         )
         return (*self.platform, *harness)
@@ -111,8 +113,13 @@ def for_language(flags: Iterable[str], *, cxx: bool) -> tuple[str, ...]:
 
 
 def engine_for(
-    toolchain: Toolchain, program: Program, prepared: PreparedProgram, built: Built
+    toolchain: Toolchain,
+    program: Program,
+    prepared: PreparedProgram,
+    built: Built,
+    cxxflags: tuple[str, ...] = (),
 ) -> Engine:
+    """`cxxflags` go before all others, so that a runner or a model can undo them."""
     model, runner, answer = program.model, program.runner_on(toolchain.target), prepared.answer
     if runner.compiles_model:
         plain = model.settings.model_copy(update={"defines": {}, "flags": ()})
@@ -126,18 +133,33 @@ def engine_for(
     runner_defines = toolchain.expand(_define_flags(runner.defines))
     defines = (*runner_defines, *_define_flags(model.settings.defines))
     shared = (*_include_flags(folders), *built.flags, *defines)
-    last = model.settings.flags
+    last = joined(options(model.settings.flags))
+    runners_own = toolchain.expand(runner.flags)
+    forced = forced_with_folders(runners_own)
+    # `prepare` may bring the model's source in this way, and every forced header goes before that.
+    model_source, asked = split_forced(answer.flags)
     runner_sources = toolchain.files(runner.sources)
     own_file = [model.path] if _is_compiled_in(program, runner_sources, built) else []
     prebuilt = [path for path in (*model.sources, *runner_sources) if _is_prebuilt(path)]
     linked = [*map(str, prebuilt), *built.link, *toolchain.expand(runner.libraries)]
+    extra = _apart_from(model.sources, model.path)
+    for_generated = (*shared, f"-I{prepared.folder}", *forced, *asked, *last, *model_source)
+
+    def for_extra(source: Path) -> tuple[str, ...]:
+        headers = for_assembly(forced) if source.suffix in ASSEMBLY_SUFFIXES else forced
+        return (*shared, *headers, *last)
+
+    units = (
+        *_units(generated, for_generated),
+        *(unit for source in extra for unit in _units([source], for_extra(source))),
+        *_units([*own_file, *runner_sources], (*shared, *runners_own, *last)),
+    )
     engine = Engine(
-        units=(
-            *_units(generated, (*shared, f"-I{prepared.folder}", *answer.flags, *last)),
-            *_units(_apart_from(model.sources, model.path), (*shared, *last)),
-            *_units(
-                [*own_file, *runner_sources], (*shared, *toolchain.expand(runner.flags), *last)
-            ),
+        units=tuple(
+            replace(unit, flags=(*cxxflags, *unit.flags))
+            if unit.source.suffix in CXX_SUFFIXES
+            else unit
+            for unit in units
         ),
         libraries=(*arrange(linked, toolchain.expand(runner.keep)), *last),
         standalone=bool(runner.standalone),
@@ -196,7 +218,9 @@ def _unit(source: Path, flags: tuple[str, ...]) -> Unit:
             f"`sources` takes {', '.join(COMPILED_SUFFIXES + LINKED_SUFFIXES)} files.",
         )
     flags = for_language(flags, cxx=source.suffix in CXX_SUFFIXES)
-    return Unit(source, (*_STRICT, *flags) if _is_ours(source) else flags)
+    if _is_ours(source):
+        return Unit(source, (*_STRICT, *flags), is_ours=True)
+    return Unit(source, flags)
 
 
 def _is_ours(source: Path) -> bool:

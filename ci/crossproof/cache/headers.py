@@ -13,6 +13,7 @@ _UNLISTED = re.compile(
 )
 _WORD = re.compile(r"(?:\\[ #]|\S)+")
 _SEARCH_FLAGS = ("-iquote", "-isystem", "-idirafter", "-I")
+_FORCING_FLAGS = ("-include", "-imacros")
 _PRECOMPILED = ".gch"
 
 
@@ -34,6 +35,8 @@ def discovered_inputs(step: Step) -> list[str] | None:
     searched = [os.path.join(step.cwd, folder) for folder in _search_folders(step.argv)]  # noqa: PTH118
     # A name in quotes is looked for beside the file that includes it, before anywhere else.
     own = {folder for folder in searched if not f"{folder}/".startswith(tools)}
+    if any(argument.startswith(_FORCING_FLAGS) for argument in step.argv):
+        own.add(str(step.cwd))  # And a forced include where the compiler runs.
     own |= {path.rpartition("/")[0] for path in read}
     names = {name for path in listed for name in _names_for(path, [*searched, *own], tools)}
     rivals = {f"{folder}/{name}" for folder in own for name in names}

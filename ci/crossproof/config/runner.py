@@ -57,7 +57,7 @@ class Adjustable(Schema):
     """Like `defines`, also for the sources that a model brings."""
     defines: Defines = Field(default_factory=dict)
     flags: Flags = ()
-    """For the runner's own sources alone."""
+    """For the runner's own sources. A forced include among them reaches the model's too."""
     libraries: Flags = ()
     keep: Many[str] = ()
     """Libraries to link whole and once, because their code registers itself."""

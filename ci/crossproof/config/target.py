@@ -44,6 +44,8 @@ class TargetToolchain(Schema):
     """For every compile and link."""
     cflags: Flags = ()
     cxxflags: Flags = ()
+    bare_metal_cxxflags: Flags = ()
+    """For runners that can run on bare metal, unless their code needs exceptions or RTTI."""
     ldflags: Flags = ()
     libraries: Flags = ()
     """Linker arguments that follow the objects."""

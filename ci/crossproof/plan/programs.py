@@ -10,7 +10,7 @@ from crossproof.config.project_file import ProjectFile
 from crossproof.config.runner import Runner
 from crossproof.config.target import ToolchainKind
 from crossproof.errors import UsageError, choices_remedy
-from crossproof.plan import paths, standalone
+from crossproof.plan import flags, paths, standalone
 from crossproof.plan.cases import PlannedModel, PlannedTarget, Program
 
 
@@ -119,6 +119,10 @@ class Programs:
             # Sources and flags are written for one runner, and mean nothing to another.
             plain = model.settings.model_copy(update={"defines": {}, "flags": ()})
             model = replace(model, sources=(), settings=plain)
+        if wanted:
+            kept = flags.for_reference(model.settings.flags, self._project.root)
+            own = {"flags": kept if wanted.flags is None else wanted.flags}
+            model = replace(model, settings=model.settings.model_copy(update=own))
         if wanted and wanted.source:
             path = paths.find(wanted.source, self._project.root, "reference", model.place)[0]
             shown_path = os.path.relpath(path, self._project.root)

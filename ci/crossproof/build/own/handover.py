@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 from crossproof import templates
 from crossproof.build.own.orders import EquippedRunner
 from crossproof.build.units import WRAP_MAIN, for_language, runner_flags
+from crossproof.plan.flags import anchored
 from crossproof.roots import Roots
 
 TOOLCHAIN_FILE = "toolchain.cmake"
@@ -64,9 +65,9 @@ class Handover:
             "CMAKE_C_COMPILER": self.cc,
             "CMAKE_CXX_COMPILER": self.cxx,
             "CMAKE_ASM_COMPILER": self.cc,
-            "CMAKE_C_FLAGS_INIT": shlex.join(self.cflags),
-            "CMAKE_CXX_FLAGS_INIT": shlex.join(self.cxxflags),
-            "CMAKE_ASM_FLAGS_INIT": shlex.join(self.cflags),
+            "CMAKE_C_FLAGS_INIT": _for_build_file(self.cflags),
+            "CMAKE_CXX_FLAGS_INIT": _for_build_file(self.cxxflags),
+            "CMAKE_ASM_FLAGS_INIT": _for_build_file(self.cflags),
             "CMAKE_EXE_LINKER_FLAGS_INIT": shlex.join(self.ldflags),
             "CMAKE_C_STANDARD_LIBRARIES_INIT": shlex.join(self.ldlibs),
             "CMAKE_CXX_STANDARD_LIBRARIES_INIT": shlex.join(self.ldlibs),
@@ -96,14 +97,15 @@ def handover_for(
     cc, *cflags = tools.compiler(cxx=False)
     cxx, *cxxflags = tools.compiler(cxx=True)
     ar, script = tools.expand([target.toolchain.ar, target.toolchain.linker_script or ""])
+    link_flags = anchored(tools.link_flags(allow_shared=True), tools.cwd)
     wrap = [WRAP_MAIN] if runner.definition.standalone else []
     return Handover(
         cc=cc,
         cxx=cxx,
         ar=ar,
-        cflags=(*cflags, *for_language(own, cxx=False)),
-        cxxflags=(*cxxflags, *for_language(own, cxx=True)),
-        ldflags=(*tools.link_flags(allow_shared=True), *wrap, *_moved(support, folder)),
+        cflags=anchored([*cflags, *for_language(own, cxx=False)], tools.cwd),
+        cxxflags=anchored([*cxxflags, *runner.cxxflags, *for_language(own, cxx=True)], tools.cwd),
+        ldflags=(*link_flags, *wrap, *_moved(support, folder)),
         ldlibs=tuple(tools.expand(target.toolchain.libraries)),
         linker_script=script,
         system="Generic" if target.definition.bare_metal else "Linux",
@@ -123,6 +125,11 @@ def processor_of(path: Path) -> str:
             return str(ELFFile(file)["e_machine"]).removeprefix("EM_").lower()
     except (OSError, ELFError):
         return ""
+
+
+def _for_build_file(flags: Sequence[str]) -> str:
+    """CMake copies compile flags as they are, and to Ninja and Make a `$` starts a variable."""
+    return shlex.join(flags).replace("$", "$$")
 
 
 def _cmake_text(text: str) -> str:

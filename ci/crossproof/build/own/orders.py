@@ -1,7 +1,7 @@
 """What there is to build."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,18 @@ class EquippedRunner:
     """The target's, which all runners share."""
     tools: Toolchain
     """The same, and the runner's own recipes."""
+    cxxflags: tuple[str, ...] = ()
+    """The target's `bare_metal_cxxflags`, where they apply."""
+    is_hosted: bool = False
+    """Whether it goes without them because its code needs exceptions or RTTI."""
+
+    def hosted(self) -> "EquippedRunner":
+        return replace(self, cxxflags=(), is_hosted=True)
+
+    @property
+    def folder_name(self) -> str:
+        """One run may build a runner both ways."""
+        return f"{self.name}+hosted" if self.is_hosted else self.name
 
     @cached_property
     def builds_each_model(self) -> bool:
