@@ -28,6 +28,7 @@ def test_what_cmake_can_take_works(tmp_path):
     assert run.statuses() == {"pass"}, run.text
 
 
+@pytest.mark.slow
 def test_the_remedy_works_and_nothing_is_written_outside_the_output_folder(tmp_path):
     refused = run_in(tmp_path / 'a"b', "--out", tmp_path / "c;d")
     assert refused.status == 2
@@ -57,7 +58,7 @@ def test_refusals_name_the_character_and_the_folder(tmp_path, monkeypatch, place
         monkeypatch.setenv("CROSSPROOF_HOME", str(paths["store"]))
         runner = SimpleNamespace(
             name="ours",
-            source_folder=lambda paths=paths: paths["sources"],
+            named_folder=paths["sources"],
             tools=SimpleNamespace(cwd=tmp_path),
         )
         with pytest.raises(UsageError) as caught:

@@ -58,7 +58,7 @@ def _places(runner: EquippedRunner, out: Path) -> Iterator[_Place]:
     rename = "Rename that folder, or build a copy elsewhere."
     reinstall = "Install crossproof in another folder."
     yield _Place("crossproof's installation", locations.data_root(), _NO_TOOL, reinstall)
-    yield _Place("the runner's sources", runner.source_folder(), _NO_SOURCE, rename)
+    yield _Place("the runner's sources", runner.named_folder, _NO_SOURCE, rename)
     yield _Place("the output folder", out, _NO_BUILD, "Give --out another folder.")
     yield _Place("the store", locations.home(), _NO_STORE, "Set CROSSPROOF_HOME to another folder.")
     yield _Place("the project", runner.tools.cwd, None, rename)

@@ -45,9 +45,14 @@ class EquippedRunner:
         keys = {"command", "variables"}
         return bool(_PER_MODEL.search(self.definition.model_dump_json(include=keys)))
 
-    def source_folder(self, holding: str = "") -> Path:
+    @property
+    def named_folder(self) -> Path:
+        """Where its own build is said to be."""
         assert self.definition.own_build
-        folder = self.tools.cwd / self.tools.expand([self.definition.own_build.folder])[0]
+        return self.tools.cwd / self.tools.expand([self.definition.own_build.folder])[0]
+
+    def source_folder(self, holding: str = "") -> Path:
+        folder = self.named_folder
         if not (folder.is_dir() and (folder / holding).exists()):
             raise UsageError(
                 f"Runner {self.name}: {shown(folder / holding)} does not exist.",
