@@ -5,6 +5,7 @@ make it. What is rare, or needs DWARF, uses pyelftools.
 """
 
 import struct
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,9 @@ LOAD, DYNAMIC = 1, 2
 """Kinds of segment."""
 
 _NO_BITS = 8
-_WRITABLE, _ALLOCATED = 1, 2
+_WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
+_COPIED_TO_RAM = (".data", ".ram_code")
+"""Even if they hold only code and constants. See `image.ld`."""
 
 
 class NotElf(ValueError):
@@ -42,6 +45,12 @@ class _Section(NamedTuple):
     address: int
     offset: int
     size: int
+
+    @property
+    def takes_room(self) -> bool:
+        """`.tbss` is only a pattern. A linker script makes room for it in another section."""
+        is_tbss = self.kind == _NO_BITS and self.flags & _THREAD_LOCAL
+        return bool(self.flags & _ALLOCATED and not is_tbss)
 
 
 class Symbol(NamedTuple):
@@ -105,18 +114,26 @@ class Elf:
 
     def section(self, name: str) -> bytes:
         """Empty if there is none."""
-        wanted = f"{name}\0".encode()
-        for section in self._sections:
-            if self._section_names.startswith(wanted, section.name_offset):
-                return self._data(section)
-        return b""
+        return next(map(self._data, self._sections_named(name)), b"")
+
+    def _sections_named(self, name: str) -> Iterator[_Section]:
+        wanted, names = f"{name}\0".encode(), self._section_names
+        return (each for each in self._sections if names.startswith(wanted, each.name_offset))
+
+    @property
+    def awaits_link_time_optimisation(self) -> bool:
+        """Then its symbols and its code are not yet what the link will make of them."""
+        return b".gnu.lto_" in self._section_names
 
     @cached_property
     def footprint(self) -> Footprint:
-        loaded = [each for each in self._sections if each.flags & _ALLOCATED]
+        loaded = [each for each in self._sections if each.takes_room]
+        copied = {each for name in _COPIED_TO_RAM for each in self._sections_named(name)}
         return Footprint(
             flash=sum(each.size for each in loaded if each.kind != _NO_BITS),
-            static_ram=sum(each.size for each in loaded if each.flags & _WRITABLE),
+            static_ram=sum(
+                each.size for each in loaded if each.flags & _WRITABLE or each in copied
+            ),
         )
 
     @cached_property

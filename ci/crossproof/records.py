@@ -21,6 +21,7 @@ class Kind(IntEnum):
     POSITION = 4  # u64 pc, caller; u32 layer
     END = 5  # u32 count of TENSOR records
     STACK = 6  # for the last POSITION: u64 sp; u64 slot and value of each word that points at code
+    UNMEASURED = 7  # a metric's name, a zero byte, and why it is left out
 
 
 class MalformedStream(ValueError):
@@ -45,6 +46,8 @@ class Stream:
     positions: list[Position] = field(default_factory=list)
     complete: bool = False
     """Whether the end marker is there, and agrees with what came before it."""
+    unmeasured: dict[str, str] = field(default_factory=dict)
+    """Why a metric is missing, where the runner said."""
 
 
 def encode(tensors: Iterable[Array]) -> bytes:
@@ -110,6 +113,9 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
         case Kind.METRIC:
             (value,) = struct.unpack_from("<Q", payload)
             stream.metrics[bytes(payload[8:]).decode("ascii")] = value
+        case Kind.UNMEASURED:
+            name, _, why = bytes(payload).decode("ascii").partition("\0")
+            stream.unmeasured[name] = why
         case Kind.TRACE:
             stream.trace.append(_tensor(payload))
         case Kind.POSITION:

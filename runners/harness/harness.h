@@ -22,7 +22,15 @@ enum { OUTPUT_FD = 1, MESSAGE_FD = 2 };
 
 #define STREAM_MAGIC "XPROOF1\n"
 enum { STREAM_MAGIC_SIZE = 8 };
-enum { RECORD_TENSOR = 1, RECORD_METRIC, RECORD_TRACE, RECORD_POSITION, RECORD_END, RECORD_STACK };
+enum {
+    RECORD_TENSOR = 1,
+    RECORD_METRIC,
+    RECORD_TRACE,
+    RECORD_POSITION,
+    RECORD_END,
+    RECORD_STACK,
+    RECORD_UNMEASURED
+};
 
 /* The inputs, or the outputs. */
 typedef struct {
@@ -81,7 +89,12 @@ bool crossproof_stream_is_open(void);
 void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_tensor_type *type,
                              const void *data);
 void crossproof_write_metric(const char *name, uint64_t value);
+void crossproof_write_unmeasured(const char *name, const char *why);
 bool crossproof_finish_stream(size_t tensor_count);
+
+/* metrics.c. Writes the metrics and finishes the stream: as the program exits if the platform sees
+ * that, or else now, from `usage`. */
+bool crossproof_end_with_metrics(size_t tensor_count, const crossproof_usage *usage);
 
 /* print.c. Likewise, a failed write is reported by crossproof_finish_printing. */
 void crossproof_print_tensor(const char *role, uint32_t index, const crossproof_tensor_type *type,

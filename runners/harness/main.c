@@ -51,11 +51,9 @@ static uint64_t larger_measured(uint64_t a, uint64_t b) {
 static bool write_results(const crossproof_usage *opening, const crossproof_usage *running) {
     for (uint32_t i = 0; i < outputs.count; i++)
         crossproof_write_tensor(RECORD_TENSOR, i, &outputs.types[i], outputs.data[i]);
-    crossproof_write_metric("instructions", running->instructions);
-    crossproof_write_metric("stack", larger_measured(opening->stack, running->stack));
-    crossproof_write_metric("heap", running->heap);
-    crossproof_write_metric("arena", crossproof_arena_total());
-    return crossproof_finish_stream(outputs.count);
+    crossproof_usage usage = *running;
+    usage.stack = larger_measured(opening->stack, running->stack);
+    return crossproof_end_with_metrics(outputs.count, &usage);
 }
 
 static bool print_results(void) {

@@ -55,6 +55,10 @@ void crossproof_write_metric(const char *name, uint64_t value) {
         put_record(RECORD_METRIC, &value, sizeof value, name, strlen(name));
 }
 
+void crossproof_write_unmeasured(const char *name, const char *why) {
+    put_record(RECORD_UNMEASURED, name, strlen(name) + 1, why, strlen(why));
+}
+
 void crossproof_report_position(uintptr_t pc, uintptr_t caller) {
     /* The rate halves again and again, so the file grows with the logarithm of the time. */
     static uint32_t written, to_drop;

@@ -4,7 +4,12 @@ aliases: [armv8.1-m]
 toolchains:
   open:
     rust_target: thumbv8m.main-none-eabihf
-    flags+: [-mcpu=cortex-m55, -mfloat-abi=hard, -DCROSSPROOF_TIMER_HZ=32000000]
+    flags+:
+      - -mcpu=cortex-m55
+      - -mfloat-abi=hard
+      - -DCROSSPROOF_TIMER_HZ=32000000
+      - -DCROSSPROOF_FPGAIO=0x59302000
+      - -DCROSSPROOF_FPGAIO_HZ=20000000
     ldflags+:
       - -L${arm-gcc.picolibc}/lib/thumb/v8-m.main+dp/hard
       # Both are in the board's DDR memory.

@@ -10,7 +10,7 @@ toolchains:
       # Far from zero, so that a loop through a null pointer is noticed before it reaches the code.
       - -Wl,--defsym=crossproof_flash_origin=0x08000000,--defsym=crossproof_flash_limit=128M
       - -Wl,--defsym=crossproof_ram_origin=0x20000000,--defsym=crossproof_ram_limit=512M
-    sources+: [../common/cortex-m/baseline/*.c, flash_watch.c]
+    sources+: [../common/cortex-m/baseline/*.c, flash_watch.c, timers.c]
     emulator:
       launcher: microbit
       parameters:

@@ -8,6 +8,8 @@ toolchains:
       - -mcpu=cortex-m4
       - -mfloat-abi=hard
       - -DCROSSPROOF_TIMER_HZ=25000000
+      - -DCROSSPROOF_FPGAIO=0x40028000
+      - -DCROSSPROOF_FPGAIO_HZ=25000000
       - -DCROSSPROOF_FLASH_MIRRORS_ZERO
     ldflags+:
       - -L${arm-gcc.picolibc}/lib/thumb/v7e-m+fp/hard

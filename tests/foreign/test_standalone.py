@@ -98,7 +98,37 @@ def test_all_of_main_is_measured(suites):
     for target in ("thumbv6m", "hifi4"):
         metrics = suites.one(name="deep", target=target)["metrics"]
         assert 20_000 < metrics["stack"] < 21_000 and metrics["instructions"] > 0
-        assert metrics["flash"] is None
+        assert 100 < metrics["flash"] < 1000 and 0 <= metrics["ram"] - metrics["stack"] < 256
+
+
+@pytest.mark.parametrize("name", ["exits", "quits"])
+def test_a_program_that_exits_is_measured_too(suites, name):
+    for target in ("thumbv6m", "hifi4"):
+        returns, leaves = (suites.one(name=n, target=target)["metrics"] for n in ("good", name))
+        assert all(0 <= leaves[key] - returns[key] < 200 for key in ("instructions", "heap"))
+        assert all(abs(leaves[key] - returns[key]) < 200 for key in ("flash", "ram", "stack"))
+
+
+def test_a_chip_holds_a_program_to_its_sizes(tmp_path):
+    """Whether crossproof links it, or its own build does."""
+    sizes = {"fits": (100_000, 100_000), "much_flash": (2_200_000, 1), "much_ram": (1, 280_000)}
+    body = f"static const char table[FLASH] = {{1, 2}}; static volatile char work[RAM]; {PASSES}"
+    source = program(body + " work[argc] = table[argc]; exit(0);")
+    link = ["${cc}", "${cflags}", "${ldflags}", "suite.c", "${ldlibs}", "-o", "${build}/suite"]
+    command = {"folder": ".", "run": link, "makes": ["suite"]}
+    runners = {}
+    for name, (flash, ram) in sizes.items():
+        common = {"standalone": RULES, "defines": {"FLASH": flash, "RAM": ram}}
+        runners |= {name: common, f"{name}_linked": {**common, "command": command}}
+    models = [{"path": "suite.c", "name": name, "runner": name} for name in runners]
+    config = {"targets": ["rp2040"], "models": models, "define": {"runners": runners}}
+    run = crossproof(write_project(tmp_path, config, {"suite.c": source}), "test")
+    for suffix, excess in (("", 1000), ("_linked", 16_000)):
+        fits, flash, ram = (run.one(name=name + suffix) for name in sizes)
+        assert fits["status"] == "pass", run.text
+        assert all(0 < fits["metrics"][key] - 100_000 < excess for key in ("flash", "ram"))
+        assert (flash["status"], flash["message"][:6]) == ("over-budget", "Flash:")
+        assert (ram["status"], ram["message"][:4]) == ("over-budget", "RAM:")
 
 
 def test_arguments_reach_the_program_and_not_the_emulator(suites):

@@ -37,7 +37,7 @@ class Scenarios:
 def run_scenarios(tmp_path_factory):
     """Runs a file in programs/ once for each `SCENARIO(name)` in it."""
 
-    def run(program, targets=TARGETS):
+    def run(program, targets=TARGETS, **settings):
         source = (PROGRAMS / program).read_text()
         scenarios = {
             match[1]: number
@@ -47,9 +47,9 @@ def run_scenarios(tmp_path_factory):
         folder = tmp_path_factory.mktemp("scenarios")
         for name, line in scenarios.items():
             np.save(folder / f"{name}.npy", np.array([line], np.int32))
-        model = c_model(program)
+        model = c_model(program, **settings)
         model["inputs"] = [f"{name}.npy" for name in scenarios]
-        files = {program: source, "scenario.h": (PROGRAMS / "scenario.h").read_text()}
+        files = {program: source} | {each.name: each.read_text() for each in PROGRAMS.glob("*.h")}
         write_project(folder, {"targets": list(targets), "models": [model]}, files)
         return Scenarios(crossproof(folder, "test"), list(scenarios))
 

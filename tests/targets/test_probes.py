@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from crossproof.probes import add_stack_probes, instruction_sets
-from crossproof.probes.instruction_sets import BY_ELF_MACHINE
+from crossproof.probes.sites import BY_ELF_MACHINE, needing_probes
 from support import install
 
-# A line that ends in `!` needs a probe.
+# A line that ends in `!` needs a probe. Each line is a function of its own.
 THUMB = """
     sub sp, #64
     sub sp, #68 !
@@ -26,7 +26,17 @@ THUMB = """
     addw sp, sp, #1001
     add.w sp, sp, #0xff000000; add.w sp, sp, #0x950000; add.w sp, sp, #0x3040 !
     movw r0, #0x4485
-    itt eq; moveq r0, r1; addeq sp, r3
+    it eq
+    addeq sp, r3 !
+    ldr sp, [r0, #4] !
+    ldr r0, [sp, #-200]! !
+    str r0, [sp], #-200 !
+    str r0, [sp, #-200]! @ A push
+    ldr r0, [sp], #4
+    ldrd r0, r1, [sp, #-8]! !
+    msr psp, r0 !
+    wfi !
+    wfe.w !
     add sp, r3 !
 """
 RISCV = """
@@ -45,6 +55,10 @@ RISCV = """
     mv s0, sp
     sw a0, 2(a1)
     jr sp
+    lw sp, 4(a0) !
+    lw sp, 4(sp) !
+    li sp, 0x12345678 !
+    wfi !
 """
 XTENSA = """
     addi a1, a1, -64
@@ -62,44 +76,71 @@ XTENSA = """
     _or a1, a1, a9 !
     s32i a1, a1, 4
     addi a2, a1, -128
+    l32i a1, a2, 4 !
+    _l32i a1, a2, 4 !
+    movnez a1, a2, a3 !
+    waiti 0 !
+    wsr a2, ccount !
+    rsr a2, ccount
 """
 
 
+ON_THUMB = (instruction_sets.ARM, "arm-gcc", ["-mcpu=cortex-m4"], ".syntax unified; .thumb")
+ON_RISCV = (
+    instruction_sets.RISCV,
+    "riscv-gcc",
+    ["-march=rv32imac", "-mabi=ilp32"],
+    ".option norelax",
+)
+ON_XTENSA = (instruction_sets.XTENSA, "xtensa-gcc", ["-Wa,--no-target-align"], "")
+
+
 @pytest.mark.parametrize(
-    ("machine", "recipe", "flags", "preamble", "listing"),
+    ("core", "listing"),
+    [(ON_THUMB, THUMB), (ON_RISCV, RISCV), (ON_XTENSA, XTENSA)],
+    ids=["thumb", "riscv", "xtensa"],
+)
+def test_large_steps_are_found(tmp_path, core, listing):
+    lines = listing.strip().splitlines()
+    found, at = probed(tmp_path, *core, [x.rstrip("!") for x in lines])
+    assert found == [(at[n], at[n + 1] - at[n]) for n, x in enumerate(lines) if x.endswith("!")]
+
+
+@pytest.mark.parametrize(
+    ("core", "step", "branches"),
     [
-        (instruction_sets.ARM, "arm-gcc", ["-mcpu=cortex-m4"], ".syntax unified; .thumb", THUMB),
-        (
-            instruction_sets.RISCV,
-            "riscv-gcc",
-            ["-march=rv32imac", "-mabi=ilp32"],
-            ".option norelax",
-            RISCV,
-        ),
-        (instruction_sets.XTENSA, "xtensa-gcc", [], "", XTENSA),
+        (ON_THUMB, "sub sp, #16", ["bne.n", "b.n", "bne.w", "b.w"]),
+        (ON_RISCV, "addi sp, sp, -16", ["bnez a0,", "j", "blt a0, a1,", "jal zero,"]),
+        (ON_XTENSA, "addi a1, a1, -16", ["bnez a2,", "j", "blt a2, a3,", "bnei a2, 1,"]),
     ],
     ids=["thumb", "riscv", "xtensa"],
 )
-def test_large_steps_are_found(tmp_path, machine, recipe, flags, preamble, listing):
+def test_a_small_step_needs_a_probe_only_in_a_loop(tmp_path, core, step, branches):
+    gaps = [f".rept {count}; nop; .endr" for count in (0, 21, 42, 55)]
+    inside = [f"1: {step}; {gap}; {branch} 1b" for branch in branches for gap in gaps]
+    ahead = [f"{step}; 1: {gap}; {branch} 1b" for branch in branches for gap in gaps]
+    found, at = probed(tmp_path, *core, [*inside, *ahead])
+    assert [address for address, _ in found] == at[: len(inside)]
+
+
+def probed(tmp_path, machine, recipe, flags, preamble, lines):
+    """The address and the length of each probe, and where each line starts."""
     tools = install(recipe)
 
     def run(program, *arguments):
         command = [tools.paths[program], *arguments]
         return subprocess.check_output(command, cwd=tmp_path, env=tools.env, text=True)
 
-    lines = listing.strip().splitlines()
-    labelled = [f"line{n}: {line.rstrip('!')}" for n, line in enumerate([*lines, ""])]
+    labelled = [f"line{n}: {line}" for n, line in enumerate([*lines, ""])]
     (tmp_path / "code.s").write_text("\n".join([preamble, *labelled, ""]))
     run("cc", *flags, "-c", "code.s")
     run("objcopy", "-Obinary", "-j.text", "code.o", "code.bin")
     at = {row.split()[2]: int(row.split()[0], 16) for row in run("nm", "code.o").splitlines()}
 
-    found = BY_ELF_MACHINE[machine].large_steps((tmp_path / "code.bin").read_bytes())
-    assert list(found) == [
-        (at[f"line{n}"], at[f"line{n + 1}"] - at[f"line{n}"])
-        for n, line in enumerate(lines)
-        if line.endswith("!")
-    ]
+    starts = [at[f"line{n}"] for n in range(len(labelled))]
+    findings = BY_ELF_MACHINE[machine].scan((tmp_path / "code.bin").read_bytes(), 0)
+    sites = sorted(needing_probes(findings, starts, spared=set()))
+    return [(site.address, site.length) for site in sites], starts
 
 
 def test_a_program_with_other_start_up_code_is_left_alone(tmp_path):

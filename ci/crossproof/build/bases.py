@@ -24,6 +24,11 @@ class Base:
     sizing: bool = False
     """With no harness, which would hide the library code that the engine uses too."""
 
+    def sizing_unit(self, unit: Unit) -> Unit:
+        """A standalone program brings its own `main`, and so does the empty one."""
+        flags = (*unit.flags, "-DCROSSPROOF_STANDALONE") if self.standalone else unit.flags
+        return Unit(unit.source, flags)
+
 
 class Bases:
     """Safe to share between threads."""
@@ -41,13 +46,15 @@ class Bases:
         frame = self._frames[base.toolchain]
         platform = frame.without_cxx_runtime if base.prelinked else frame.platform
         if base.sizing:
-            return (*platform, frame.sizing_main)
+            return (*platform, base.sizing_unit(frame.sizing_main))
         return (*platform, *(frame.wrapper if base.standalone else frame.harness))
 
     def overrides(self, base: Base, engine_objects: Sequence[Product]) -> bool:
-        """Whether the engine has a function of its own where the base already has a library's."""
-        names = (Elf.read(each.path).defined_names for each in engine_objects)
-        return not all(map(self._defined[base].isdisjoint, names))
+        """Whether the engine may have a function of its own where the base has a library's."""
+        return any(
+            elf.awaits_link_time_optimisation or self._defined[base] & elf.defined_names
+            for elf in (Elf.read(each.path) for each in engine_objects)
+        )
 
     def _names_defined(self, base: Base) -> frozenset[bytes]:
         built = self[base]

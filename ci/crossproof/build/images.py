@@ -27,6 +27,9 @@ from crossproof.roots import Roots
 from crossproof.schema import Schema
 from crossproof.workspace import Ahead, Workspace
 
+# Probes and diagnoses need the symbols, which take no room on the chip.
+_STRIPPING = ("-s", "-Wl,-s", "-Wl,--strip-all")
+
 
 @dataclass(frozen=True)
 class Image:
@@ -84,8 +87,7 @@ class ImageBuilder:
         linked = [each for each in wanted if not each.engine.executable]
         units = [(each.toolchain, unit) for each in linked for unit in each.engine.units]
         for base in dict.fromkeys(first_choice(each.toolchain, each.engine) for each in linked):
-            frame = self._frames[base.toolchain]
-            shared = (*self._bases.units(base), frame.sizing_main, frame.empty_engine)
+            shared = (*self._bases.units(base), *self._sizing.units(base))
             units += [(base.toolchain, unit) for unit in shared]
         return units
 
@@ -93,7 +95,10 @@ class ImageBuilder:
         toolchain, engine = wanted.toolchain, wanted.engine
         if engine.executable:
             shutil.copy(engine.executable, output)
-            return self._finished(wanted, output, engine.log)
+            image = self._finished(wanted, output, engine.log)
+            if isinstance(image, Failure) or not engine.standalone:
+                return image
+            return replace(image, footprint=self._sizing.of_executable(toolchain, output))
         objects = self._objects.of(toolchain, engine.units)
         if isinstance(objects, Failure):
             return objects
@@ -112,7 +117,8 @@ class ImageBuilder:
         if isinstance(shared, Failure):
             return shared
         log = engine.log + "".join(each.log for each in (*shared, *objects))
-        libraries = (WRAP_MAIN, *engine.libraries) if engine.standalone else engine.libraries
+        own = [word for word in engine.libraries if word not in _STRIPPING]
+        libraries = (WRAP_MAIN, *own) if engine.standalone else own
         step = base.toolchain.link_step([e.path for e in (*shared, *objects)], libraries, output)
         ticket = self._ticket(step, base)
         if ticket and (text := cache.restore(ticket, [output])):
@@ -126,13 +132,12 @@ class ImageBuilder:
             return explain_link(outcome).model_copy(update={"log": log + outcome.transcript})
         warnings = self._roots.portable(outcome.transcript) if outcome.output else ""
         image = self._finished(wanted, output, log + warnings)
-        # A shared library's code, or the harness round a whole program, cannot be told apart.
+        # A shared library's code cannot be told apart.
         if isinstance(image, Failure) or image.libraries:
             return image
-        if not engine.standalone:
-            if (footprint := self._sizing.of(base, objects, libraries)) is None:
-                return image
-            image = replace(image, footprint=footprint)
+        if (footprint := self._sizing.of(base, objects, own)) is None:
+            return image
+        image = replace(image, footprint=footprint)
         if ticket:
             known = _Remembered(
                 sha256=image.sha256, entry=image.entry, footprint=image.footprint, warnings=warnings
@@ -142,7 +147,7 @@ class ImageBuilder:
 
     def _ticket(self, link: Step, base: Base) -> Ticket | None:
         """Stands for the link, the stack probes and the link that sizes it."""
-        sizing = [] if base.standalone else self._bases[replace(base, sizing=True)]
+        sizing = self._bases[replace(base, sizing=True)]
         if (identity := identity_of(link)) is None or isinstance(sizing, Failure):
             return None
         empty = self._sizing.empty[base]

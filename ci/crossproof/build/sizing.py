@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from crossproof.build.bases import Base, Bases
 from crossproof.build.objects import Objects, Product
-from crossproof.build.toolchain import Toolchain
-from crossproof.build.units import Frame
+from crossproof.build.toolchain import Toolchain, Unit
+from crossproof.build.units import WRAP_MAIN, Frame
 from crossproof.elf import Elf, Footprint
+from crossproof.execute import Step
 from crossproof.once import Once
 from crossproof.results import Failure
 
@@ -20,6 +22,7 @@ class Sizing:
         self._bases = bases
         self._frames = frames
         self.empty = Once(self._of_nothing)
+        self._wrapper = Once(self._of_wrapper)
 
     def of(
         self, base: Base, objects: Sequence[Product], libraries: Sequence[str]
@@ -27,11 +30,37 @@ class Sizing:
         alone, empty = self._linked(base, objects, libraries, cache=False), self.empty[base]
         return alone.less(empty) if alone and empty else None
 
-    def _of_nothing(self, base: Base) -> Footprint | None:
-        objects = self._objects.of(base.toolchain, [self._frames[base.toolchain].empty_engine])
-        if base.standalone or isinstance(objects, Failure):
+    def of_executable(self, toolchain: Toolchain, executable: Path) -> Footprint | None:
+        """Of a standalone program that its own build has linked: all of it that is not ours."""
+        if not toolchain.target.definition.bare_metal or not (ours := self._wrapper[toolchain]):
             return None
-        return self._linked(base, objects, (), cache=True)
+        return Elf.read(executable).footprint.less(ours)
+
+    def units(self, base: Base) -> tuple[Unit, ...]:
+        frame = self._frames[base.toolchain]
+        return base.sizing_unit(frame.sizing_main), base.sizing_unit(frame.empty_engine)
+
+    def _empty_engine(self, base: Base) -> list[Product] | Failure:
+        unit = base.sizing_unit(self._frames[base.toolchain].empty_engine)
+        return self._objects.of(base.toolchain, [unit])
+
+    def _of_nothing(self, base: Base) -> Footprint | None:
+        objects = self._empty_engine(base)
+        return None if isinstance(objects, Failure) else self._linked(base, objects, (), cache=True)
+
+    def _of_wrapper(self, toolchain: Toolchain) -> Footprint | None:
+        """With no library code, which the program may need too."""
+        base = Base(toolchain, prelinked=False, standalone=True)
+        shared, empty = self._bases[base], self._empty_engine(base)
+        if isinstance(shared, Failure) or isinstance(empty, Failure):
+            return None
+        paths = [each.path for each in (*shared, *empty)]
+        output = self._objects.scratch(toolchain, "wrapper.elf", *map(str, paths))
+        flags = [WRAP_MAIN, "-Wl,--unresolved-symbols=ignore-all", "-s"]
+        step = toolchain.link_step(paths, flags, output)
+        libraries = toolchain.expand(toolchain.target.toolchain.libraries)
+        argv = [word for word in step.argv if word not in libraries]
+        return self._measured(replace(step, argv=argv), output, cache=False)
 
     def _linked(
         self, base: Base, objects: Sequence[Product], libraries: Sequence[str], *, cache: bool
@@ -42,7 +71,10 @@ class Sizing:
         paths = [each.path for each in (*shared, *objects)]
         output = self._objects.scratch(base.toolchain, "sizing.elf", *map(str, paths), *libraries)
         step = base.toolchain.link_step(paths, [*libraries, "-s"], output)
-        outcome = self._objects.run(step, cache=cache)
+        return self._measured(step, output, cache=cache)
+
+    def _measured(self, link: Step, output: Path, *, cache: bool) -> Footprint | None:
+        outcome = self._objects.run(link, cache=cache)
         if isinstance(outcome, Failure) or not (outcome.ok and output.exists()):
             return None
         measured = Elf.read(output).footprint

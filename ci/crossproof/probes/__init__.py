@@ -3,6 +3,6 @@
 `targets/common/bare-metal/probes.c` follows them at run time.
 """
 
-from crossproof.probes.insert import add_stack_probes
+from crossproof.probes.insert import add_stack_probes, without_probes
 
-__all__ = ["add_stack_probes"]
+__all__ = ["add_stack_probes", "without_probes"]

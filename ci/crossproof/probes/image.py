@@ -10,6 +10,7 @@ from crossproof.elf import LOAD, Elf, Segment
 from crossproof.probes.instruction_sets import ARM
 
 _NAME_AND_VALUE = struct.Struct("<II8x")
+_VALUE_AND_INFO = struct.Struct("<4xI4xB3x")
 _SEGMENT = struct.Struct("<8I")
 _XTENSA_PROPERTY = struct.Struct("<III")
 _XTENSA_INSTRUCTIONS = 0x2
@@ -36,8 +37,7 @@ class Image:
             self._globals[name] = None
             for value, size, info in self._elf.symbols(name):
                 if info >> 4:
-                    is_thumb = self._elf.machine == ARM and info & 15 == _FUNCTION
-                    self._globals[name] = Global(value & ~1 if is_thumb else value, size)
+                    self._globals[name] = Global(self._address_of(value, info), size)
         return self._globals[name]
 
     def address(self, name: str) -> int:
@@ -45,6 +45,26 @@ class Image:
         if found is None:
             raise KeyError(name)
         return found.address
+
+    def _address_of(self, value: int, info: int) -> int:
+        is_thumb = self._elf.machine == ARM and info & 15 == _FUNCTION
+        return value & ~1 if is_thumb else value
+
+    def functions_named(self, name: str) -> list[int]:
+        return [self._address_of(value, info) for value, _, info in self._elf.symbols(name)]
+
+    def function_starts(self) -> list[int]:
+        """In order."""
+        symbols = _VALUE_AND_INFO.iter_unpack(self._elf.section(".symtab"))
+        return sorted(self._address_of(*each) for each in symbols if each[1] & 15 == _FUNCTION)
+
+    def code_from(self, address: int) -> Iterator[bytes]:
+        """With the constants among it. Each part starts at an even address."""
+        for segment in self._segments:
+            start = max(address & ~1, segment.address)
+            end = min(self.address("crossproof_code_end"), segment.address + segment.file_size)
+            if segment.kind == LOAD and start < end:
+                yield self.read(start, end - start)
 
     def instruction_runs(self) -> Iterator[range]:
         """The addresses that the assembler marked as instructions, not as constants or padding."""

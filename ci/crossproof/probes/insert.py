@@ -1,77 +1,126 @@
-"""Moves each large step of the stack pointer to a stub, between two traps."""
+"""Moves each instruction that needs a probe to a stub, between two traps. Or moves them back."""
 
 import struct
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from crossproof.elf import Elf
+from crossproof.elf import Elf, NotElf
 from crossproof.probes.image import Image
-from crossproof.probes.instruction_sets import BY_ELF_MACHINE, InstructionSet
+from crossproof.probes.instruction_sets import InstructionSet, Kind, Site
+from crossproof.probes.sites import BY_ELF_MACHINE, can_be_probed, end_of_handlers, sites_in
 
+# As in `bare_metal.h`.
 _TABLE = "crossproof_probes"
-_CALIBRATION = "crossproof_make_frame"
-# A trap inside an exception handler is fatal. Handlers run the start-up code and these functions,
-# all of which are linked ahead of the engine.
-_RUN_BY_HANDLERS = ("crossproof_report_fault", "crossproof_report_position", "crossproof_write_all")
-# Only in a standalone program, where handlers leave through them.
-_WRAPPED_EXITS = ("__wrap__exit", "__wrap__Exit")
+_HEADER = struct.Struct("<5I")
+_DETOUR = struct.Struct("<IIHH4s")
+_SLEEPING_STUB = 16
+_FOLLOWS_DETOURS = "crossproof_attend_to_probe"
+
+
+class _Header(NamedTuple):
+    detours: int = 0
+    rows: int = 0
+    stubs_start: int = 0
+    stubs_end: int = 0
+    traps_are_taken: int = 0
+
+
+class _Detour(NamedTuple):
+    source: int
+    to: int
+    kind: int
+    size: int = 0
+    original: bytes = b""
 
 
 def add_stack_probes(path: Path) -> None:
     """Rewrite the image. One whose start-up code does not follow probes is left as it is."""
-    elf = Elf.read(path)
-    if not (elf.is_32_bit and elf.is_little_endian):
-        return
-    image, instruction_set = Image(elf), BY_ELF_MACHINE.get(elf.machine)
-    if instruction_set and _takes_probes(image) and _insert(image, instruction_set):
-        with path.open("r+b") as file:
-            file.write(image.content)
+    if opened := _opened(Elf.read(path)):
+        image, instruction_set = opened
+        if not _header(image).rows and _insert(image, instruction_set):
+            with path.open("r+b") as file:
+                file.write(image.content)
 
 
-def _takes_probes(image: Image) -> bool:
-    engine = "main" if image.find("__wrap_main") else "crossproof_engine_run"
-    return (
-        all(map(image.find, (_TABLE, _CALIBRATION, engine, *_RUN_BY_HANDLERS)))
-        and image.address(engine) >= _end_of_handlers(image)
-        and not any(image.read(image.address(_TABLE), 4))
-    )
+def without_probes(path: Path) -> bytes | None:
+    """The image with no probes and no alarm, if its code may keep traps from our handler."""
+    try:
+        if not (opened := _opened(Elf.read(path))):
+            return None
+        image, instruction_set = opened
+        header, code = _header(image), image.code_from(end_of_handlers(image))
+        if not (header.rows and any(map(instruction_set.takes_traps.match, code))):
+            return None
+        table = image.read(header.detours, header.rows * _DETOUR.size)
+        for detour in map(_Detour._make, _DETOUR.iter_unpack(table)):
+            image.write(detour.source, detour.original[: detour.size])
+        image.write(image.address(_TABLE), _HEADER.pack(*_Header(traps_are_taken=True)))
+    except (NotElf, KeyError, ValueError, struct.error):
+        return None  # A bundle's image may be damaged in any way.
+    return bytes(image.content)
 
 
-def _end_of_handlers(image: Image) -> int:
-    found = filter(None, map(image.find, (*_RUN_BY_HANDLERS, *_WRAPPED_EXITS)))
-    return max(each.address + each.size for each in found)
+def _opened(elf: Elf) -> tuple[Image, InstructionSet] | None:
+    if not (elf.is_32_bit and elf.is_little_endian and elf.machine in BY_ELF_MACHINE):
+        return None
+    image = Image(elf)
+    is_ready = image.find(_TABLE) and image.find(_FOLLOWS_DETOURS) and can_be_probed(image)
+    return (image, BY_ELF_MACHINE[elf.machine]) if is_ready else None
 
 
-def _sites(image: Image, instruction_set: InstructionSet) -> Iterator[tuple[int, int]]:
-    first, calibration = _end_of_handlers(image), image.address(_CALIBRATION)
-    for run in image.instruction_runs():
-        if run.stop > first or calibration in run:
-            for offset, length in instruction_set.large_steps(image.read(run.start, len(run))):
-                if run[offset] >= first or run[offset] == calibration:
-                    yield run[offset], length
+def _header(image: Image) -> _Header:
+    return _Header(*_HEADER.unpack(image.read(image.address(_TABLE), _HEADER.size)))
+
+
+class _Stubs:
+    def __init__(self, start: int, instruction_set: InstructionSet) -> None:
+        self.code = bytearray()
+        self.detours: list[_Detour] = []
+        self._start = start
+        self._instruction_set = instruction_set
+
+    @property
+    def end(self) -> int:
+        return self._start + len(self.code)
+
+    def move(self, image: Image, site: Site) -> None:
+        original = image.read(site.address, site.length)
+        trap = site.trap or self._instruction_set.undefined
+        if site.literal is not None:
+            self.code += image.read(site.literal, 4)
+        self.detours.append(_Detour(site.address, self.end, site.kind, len(trap), original[:4]))
+        if site.kind is Kind.SLEEPS:
+            sleeping_stub = self.end + _SLEEPING_STUB
+            self._add(self._instruction_set.no_op, site)
+            self.code += bytes(sleeping_stub - self.end)
+        self._add(site.moved or original, site)
+        image.write(site.address, trap)
+
+    def _add(self, instruction: bytes, site: Site) -> None:
+        self.code += instruction
+        kind = site.kind if site.kind is Kind.SETS_CLOCK else Kind.PLAIN
+        for resume in (site.address + site.length, *site.later_resumes):
+            self.detours.append(_Detour(self.end, resume, kind))
+            self.code += self._instruction_set.undefined
+        self.code += bytes(-len(self.code) % 4)
 
 
 def _insert(image: Image, instruction_set: InstructionSet) -> bool:
     """False if the flash has no room for the stubs."""
     flash_top = image.address("crossproof_flash_top")
     start = (image.end_of_contents(below=flash_top) + 15) & ~15
-    stubs = bytearray()
-    detours: dict[int, int] = {}
-    for site, length in sorted(set(_sites(image, instruction_set))):
-        stub = start + len(stubs)
-        stubs += image.read(site, length) + instruction_set.undefined
-        stubs += bytes(-len(stubs) % 4)
-        image.write(site, instruction_set.undefined)
-        detours |= {site: stub, stub + length: site + length}
-    if not detours:
+    stubs = _Stubs(start, instruction_set)
+    for site in sites_in(image, instruction_set):
+        stubs.move(image, site)
+    if not stubs.detours:
         return False
 
     # A power of two, so that every search takes as long.
-    rows = sorted(detours.items())
+    rows = sorted(stubs.detours)
     rows += rows[-1:] * ((1 << (len(rows) - 1).bit_length()) - len(rows))
-    table, table_address = b"".join(struct.pack("<II", *row) for row in rows), start + len(stubs)
-    header = struct.pack("<4I", table_address, len(rows), start, table_address)
-    image.write(image.address(_TABLE), header)
+    table = b"".join(_DETOUR.pack(*row) for row in rows)
+    header = _Header(stubs.end, len(rows), start, stubs.end)
+    image.write(image.address(_TABLE), _HEADER.pack(*header))
     load_offset = image.address("crossproof_load_offset")
-    image.add_code(start, start - load_offset, bytes(stubs) + table)
-    return table_address + len(table) <= flash_top
+    image.add_code(start, start - load_offset, bytes(stubs.code) + table)
+    return stubs.end + len(table) <= flash_top

@@ -2,12 +2,14 @@
 
 from crossproof import records
 from crossproof.bundle import Bundle, BundledCase, Expectation, StandaloneRun
-from crossproof.results import Failure, Metrics, Result
+from crossproof.results import Failure, Result
+from crossproof.run.budgets import Measured, check_budget, measure
 from crossproof.run.emulator import Emulator
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran, launch
+from crossproof.run.launch import Ran
+from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone_ending import Finished, read_standalone_ending
-from crossproof.run.verdict import apply_xfail, check_budget, is_pass, judge_failure
+from crossproof.run.verdict import apply_xfail, judge_failure
 from crossproof.standalone import printout
 from crossproof.standalone.comparison import Verdict, compare_printed
 from crossproof.standalone.printout import Printed
@@ -51,13 +53,23 @@ def run_standalone_case(
         end = read_standalone_ending(emulator, invocation, work.rules, specs, ran)
         if isinstance(end, Failure):
             return judge_failure(case, end), end
-        return _judge(case, work.expectation, end, expected), end
+        measured = measure(work.image.footprint, end.stream, _model_size(bundle, work), tensors=0)
+        return _judge(case, work.expectation, end, expected, measured), end
 
-    (result, end), access = launch(workspace, emulator, invocation, None, judge, is_pass)
+    (result, end), access = launch_sparing_own_traps(workspace, emulator, invocation, None, judge)
     result = access.noted_in(result)
     return apply_xfail(case, result) if isinstance(
         end, Finished
     ) else result, work.image.log + end.log
+
+
+def _model_size(bundle: Bundle, work: StandaloneRun) -> int:
+    """A model that the program reads from a file would be in flash on the chip."""
+    return sum(
+        bundle.file(file).stat().st_size
+        for name, file in work.guest_files.items()
+        if name.partition(".")[0] == "model" and any(name in each for each in work.arguments)
+    )
 
 
 def _expected(bundle: Bundle, expectation: Expectation) -> list[Printed] | Failure:
@@ -79,7 +91,11 @@ def _expected(bundle: Bundle, expectation: Expectation) -> list[Printed] | Failu
 
 
 def _judge(
-    case: BundledCase, expectation: Expectation | None, ran: Finished, expected: list[Printed]
+    case: BundledCase,
+    expectation: Expectation | None,
+    ran: Finished,
+    expected: list[Printed],
+    measured: Measured,
 ) -> Result:
     """The result before any xfail."""
     verdict = Verdict("pass")
@@ -87,17 +103,16 @@ def _judge(
         verdict = Verdict("mismatch" if ran.tests_failed else "error", ran.problem)
     elif expectation:
         verdict = compare_printed(ran.outputs, expected, expectation.outputs, expectation.tolerance)
-    metrics = Metrics(**{key: ran.metrics.get(key) for key in ("stack", "heap", "instructions")})
     status, message = verdict.status, verdict.message
     if status == "pass":
-        status, message = check_budget(case.budget, metrics)
+        status, message = check_budget(case.budget, measured)
     return Result(
         **dict(case.label),
         status=status,
         message=message,
         max_abs_error=verdict.max_abs_error,
         cached=ran.cached,
-        metrics=metrics,
+        metrics=measured.metrics,
         warnings=(*verdict.warnings, *(expectation.warnings if expectation else ())),
         details=verdict.details,
         reference=expectation.reference if expectation else "",

@@ -1,7 +1,7 @@
 """Holds a standalone program's ending, and what it printed, to its rules."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -33,7 +33,7 @@ class Finished:
     """Whether that is a test's own verdict."""
     outputs: Sequence[Printed] = ()
     tests: int | None = None
-    metrics: Mapping[str, int] = field(default_factory=dict)
+    stream: records.Stream = field(default_factory=records.Stream)
     log: str = ""
     cached: bool = False
 
@@ -64,7 +64,7 @@ def read_standalone_ending(
         finished = Finished(f"The pattern '{error}' takes too long on this printout. Simplify it.")
     if outcome.ok and not stream.complete:  # QEMU exits with 0 when it is told to stop.
         finished = Finished("It stopped without returning from `main` or calling `exit`.")
-    return replace(finished, metrics=stream.metrics, log=outcome.transcript, cached=outcome.cached)
+    return replace(finished, stream=stream, log=outcome.transcript, cached=outcome.cached)
 
 
 def _read(outcome: Outcome, rules: ConsoleRules, specs: Sequence[OutputSpec]) -> Finished:

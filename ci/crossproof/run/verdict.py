@@ -1,16 +1,16 @@
 """From what a runner gave back to a case's result: the diff, then the budget, then the xfail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from crossproof.bundle import BundledCase, Runnable
 from crossproof.compare import Comparison, compare, output_label, wrong_positions
-from crossproof.config.project import Budget
 from crossproof.diagnose.mismatches import patterns, samples
-from crossproof.diagnose.wording import amount, at_most, indented
+from crossproof.diagnose.wording import at_most, indented
 from crossproof.records import Stream
-from crossproof.results import Details, Failure, Metrics, Result
+from crossproof.results import Details, Failure, Result
+from crossproof.run.budgets import check_budget, measure
 from crossproof.tensors import Array, is_float
 
 _OUTPUTS_SHOWN = 8
@@ -40,7 +40,8 @@ def judge_run(
 ) -> Result:
     """The result before any xfail."""
     comparison = compare(stream.tensors, expected, work.signature.outputs, work.tolerance)
-    metrics = _metrics(work, stream.metrics, model_size)
+    tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
+    measured = measure(work.image.footprint, stream, model_size, tensors)
     all_nan = [index for index, tensor in enumerate(expected) if _is_all_nan(tensor)]
     warnings = [
         f"The reference's output {output_label(index, spec)} is all NaN, so it checks little."
@@ -59,13 +60,13 @@ def judge_run(
             "Give the model inputs that it is defined on, with `ranges` or an input file."
         )
     else:
-        status, message = check_budget(case.budget, metrics)
+        status, message = check_budget(case.budget, measured)
     return Result(
         **dict(case.label),
         status=status,
         message=message,
         max_abs_error=comparison.max_abs_error,
-        metrics=metrics,
+        metrics=measured.metrics,
         warnings=(*work.warnings, *warnings),
         reference=work.reference,
         details=details,
@@ -87,39 +88,6 @@ def _differences(
 
 def _is_all_nan(tensor: Array) -> bool:
     return is_float(tensor.dtype.name) and tensor.size > 0 and bool(np.isnan(tensor).all())
-
-
-def _metrics(work: Runnable, measured: Mapping[str, int], model_size: int) -> Metrics:
-    footprint, stack, heap = work.image.footprint, measured.get("stack"), measured.get("heap")
-    ram = None
-    if footprint and stack is not None and heap is not None:
-        tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
-        ram = footprint.static_ram + measured.get("arena", 0) + tensors + heap + stack
-    return Metrics(
-        flash=footprint.flash + model_size if footprint else None,
-        ram=ram,
-        stack=stack,
-        heap=heap,
-        instructions=measured.get("instructions"),
-    )
-
-
-def check_budget(budget: Budget, metrics: Metrics) -> tuple[str, str]:
-    excesses = []
-    for name, allowed in budget.model_dump(exclude_none=True).items():
-        used = getattr(metrics, name)
-        if used is None:
-            return "error", f"There is a budget on {name}, which this target cannot measure."
-        if used > allowed:
-            title = "RAM" if name == "ram" else name.capitalize()
-            excesses.append(
-                f"{title}: {_amount(name, used)} used, {_amount(name, allowed)} allowed."
-            )
-    return ("over-budget", "\n".join(excesses)) if excesses else ("pass", "")
-
-
-def _amount(metric: str, value: int) -> str:
-    return f"{value:,}" if metric == "instructions" else amount(value)
 
 
 def apply_xfail(case: BundledCase, result: Result) -> Result:

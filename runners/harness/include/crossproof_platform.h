@@ -18,10 +18,21 @@ typedef struct {
     uint64_t heap;         /* Most bytes that malloc has held since start-up. */
 } crossproof_usage;
 
+/* A program's whole life, with its constructors and what runs as it exits. */
+typedef struct {
+    crossproof_usage usage;  /* The last work's instructions, and the deepest stack of all. */
+    uint64_t stack_and_heap; /* The RAM that the two take, which may be known where one is not. */
+    const char *no_instructions, *no_stack, *no_heap; /* Why each is unmeasured, or NULL. */
+} crossproof_summary;
+
 /* ---- Defined by the target. ---- */
 
 /* Calls `work` once and returns its value. */
 int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage);
+
+/* Optional. Has `report` called when the program exits without a fault, after its destructors. It
+ * returns the status to exit with. */
+void crossproof_platform_at_exit(int (*report)(int status, const crossproof_summary *summary));
 
 /* 16-byte aligned memory that does not count as heap. Returns NULL if there is too little, and
  * then sets *available, to SIZE_MAX if unknown. */

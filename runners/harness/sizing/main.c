@@ -28,7 +28,12 @@ void crossproof_report_fault(const crossproof_fault *fault) { (void)fault; }
 
 void crossproof_report_position(uintptr_t pc, uintptr_t caller) { (void)pc, (void)caller; }
 
+/* Takes the place of the bare-metal one, which needs library code that an engine may need too. */
+void crossproof_measure_stack(int (*work)(void)) { work(); }
+
+#ifndef CROSSPROOF_STANDALONE
 int main(void) {
     crossproof_layer = (uint32_t)crossproof_tracing;
     return crossproof_engine_open(NULL, NULL) + crossproof_engine_run(NULL, NULL);
 }
+#endif

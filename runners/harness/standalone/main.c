@@ -14,13 +14,12 @@ int __real_main(int argc, char **argv);
 void __real_exit(int status) __attribute__((noreturn));
 void __real__exit(int status) __attribute__((noreturn));
 
-/* Where a target looks for stray writes only now and then. Its measuring ends with the same. */
-void crossproof_check_memory(bool thorough, uintptr_t pc, uintptr_t caller) __attribute__((weak));
-
 volatile uint32_t crossproof_layer = CROSSPROOF_NO_LAYER;
 
 static int argument_count;
 static char **arguments;
+static crossproof_usage usage = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,
+                                 CROSSPROOF_UNMEASURED};
 
 /* A child of fork, as in a death test, shares the stream and must not end it. */
 #ifdef __linux__
@@ -67,7 +66,7 @@ static int visible(int status) { return status && !(status & UCHAR_MAX) ? UCHAR_
 static int end(int status) {
     if (THIS_PROCESS != first_process)
         return status;
-    if (crossproof_stream_is_open() && !crossproof_finish_stream(0))
+    if (crossproof_stream_is_open() && !crossproof_end_with_metrics(0, &usage))
         return STATUS_USAGE;
     return visible(status);
 }
@@ -76,8 +75,6 @@ static int run_main(void) { return __real_main(argument_count, arguments); }
 
 static int end_early(int status) {
     begin(); /* This may be a constructor, before main. */
-    if (crossproof_check_memory && crossproof_stream_is_open())
-        crossproof_check_memory(true, 0, 0);
     return end(status);
 }
 
@@ -92,12 +89,5 @@ int __wrap_main(int argc, char **argv) {
     argument_count = argc;
     arguments = argv;
     begin();
-    crossproof_usage usage = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED};
-    int status = crossproof_platform_measure(run_main, &usage);
-    if (crossproof_stream_is_open() && THIS_PROCESS == first_process) {
-        crossproof_write_metric("instructions", usage.instructions);
-        crossproof_write_metric("stack", usage.stack);
-        crossproof_write_metric("heap", usage.heap);
-    }
-    __real_exit(end(status));
+    return end(crossproof_platform_measure(run_main, &usage));
 }

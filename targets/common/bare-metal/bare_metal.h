@@ -40,19 +40,28 @@ static inline void note_stack(uintptr_t sp) {
 
 enum { SMALL_STEP = 64 };
 
+/* What a probed instruction does. Any but the first needs crossproof_attend_to_probe. */
+enum { DETOUR_PLAIN, DETOUR_SLEEPS, DETOUR_SETS_CLOCK, DETOUR_SWITCHES_STACK };
+
+/* A sleep's detour leads to a stub that does nothing. This far past it is one that does sleep. */
+enum { SLEEPING_STUB = 16 };
+
 typedef struct {
     uintptr_t from, to;
+    uint16_t kind, size;
+    uint8_t original[4]; /* What the trap, of `size` bytes, took the place of. */
 } crossproof_detour;
 
 extern const struct {
     const crossproof_detour *detours; /* In order of `from`. */
     size_t count;                     /* A power of two, or zero in an image with no probes. */
     const char *stubs_start, *stubs_end;
+    uint32_t traps_are_taken; /* The program handles exceptions itself, so must meet none of ours. */
 } crossproof_probes;
 
 typedef struct {
     uint32_t traps;
-    uintptr_t lowest_sp;
+    uintptr_t lowest_sp, highest_sp; /* Above the second is another stack. */
     size_t unpainted; /* A probe this near the stack's bottom has more of it painted. */
     const crossproof_detour *last;
 } crossproof_probe_record;
@@ -61,6 +70,8 @@ extern crossproof_probe_record crossproof_probed;
 
 /* For the handler of undefined instructions: where to resume, or zero if `pc` is not a probe. */
 uintptr_t crossproof_follow_probe(uintptr_t pc, uintptr_t sp);
+/* The part of that which varies, with the clock stopped. Returns where to resume. */
+uintptr_t crossproof_attend_to_probe(const crossproof_detour *detour, uintptr_t sp);
 /* Where the instruction belongs whose stub is running, or zero. */
 uintptr_t crossproof_probe_under_way(void);
 
@@ -82,14 +93,44 @@ NORETURN void crossproof_host_exit(int status);
 /* Fills `argv`, which has room for `capacity` items and a NULL. Returns argc, or -1. */
 int crossproof_host_arguments(char **argv, int capacity);
 
-/* Timer ticks in 10^9 instructions. */
-#define TICK_RATE ((uint64_t)CROSSPROOF_TIMER_HZ << CROSSPROOF_ICOUNT_SHIFT)
+/* ---- The clock, which counts instructions, and the alarm, which interrupts a long run. ---- */
+
+/* The ticks of a timer in 10^9 instructions. */
+#define TICK_RATE(hz) ((uint64_t)(hz) << CROSSPROOF_ICOUNT_SHIFT)
 #define BILLION 1000000000u
 
-/* Starts counting from zero, with one call of crossproof_on_timer due after `ticks`. Stopping
- * returns the ticks counted. Each must always execute the same number of instructions. */
-void crossproof_timer_start(uint32_t ticks);
-uint32_t crossproof_timer_stop(void);
+static inline uint32_t ticks_in(uint32_t instructions) {
+    return (uint32_t)(instructions * TICK_RATE(CROSSPROOF_TIMER_HZ) / BILLION);
+}
+
+uint64_t crossproof_instructions_in(uint64_t ticks, uint32_t hz);
+
+void crossproof_clock_init(void);
+
+/* Both run with interrupts masked. The first always executes the same number of instructions after
+ * it has read the clock, and the second before. It returns the instructions between the two
+ * readings, or else calls crossproof_lose_count. */
+void crossproof_clock_start(void);
+uint64_t crossproof_clock_stop(void);
+void crossproof_lose_count(const char *why);
+
+/* Has crossproof_on_timer called after about this many instructions. Zero cancels that. */
+void crossproof_set_alarm(uint32_t instructions);
+
+/* Whether the program has taken the alarm or the vectors, or enabled another interrupt. */
+bool crossproof_has_own_interrupts(void);
+
+uint32_t crossproof_mask_interrupts(void); /* Returns what restores them. */
+void crossproof_restore_interrupts(uint32_t state);
+
+/* For an image with no probes: whether the code at this address, which need not be the start of an
+ * instruction, may sleep or set the clock. */
+bool crossproof_may_bend_time(const uint8_t *code);
+
+/* Does all that a sleep does, except wait. Optional. */
+void crossproof_skip_sleep(const crossproof_detour *detour);
+
+/* ---- Code of known length, which calibrates the count. ---- */
 
 int crossproof_call_on_stack(int (*work)(void), void *top);
 
@@ -114,6 +155,11 @@ void crossproof_check_memory(bool thorough, uintptr_t pc, uintptr_t caller);
 
 NORETURN void crossproof_start(void);
 extern void (*crossproof_on_timer)(uintptr_t pc, uintptr_t caller, uintptr_t sp);
+extern void (*crossproof_on_exit)(int status); /* Called by _exit, and does not return. */
+NORETURN void crossproof_exit_now(int status);
+
+/* For the program's constructors and destructors. */
+void crossproof_measure_stack(int (*work)(void));
 
 /* Reports a fault, first correcting its cause if the stack or the heap had run out. */
 NORETURN void crossproof_raise(crossproof_fault fault);
@@ -127,15 +173,27 @@ void crossproof_say_number(size_t number);
 
 void crossproof_paint(uint32_t *start, uint32_t *end);
 void *crossproof_grow_heap(size_t size); /* NULL if there is too little. */
-size_t crossproof_heap_size(void);
+size_t crossproof_heap_size(void); /* The most that it has been. */
+bool crossproof_has_own_allocator(void);
 size_t crossproof_free_memory(void);
 
-/* Paints the stack below `top`; and more of it, with the timer stopped, for a probe at `sp`. */
+/* Counts the instructions of `work`, which runs on the stack below `top`. In count.c. */
+void crossproof_calibrate(uint32_t *top);
+int crossproof_run_counted(int (*work)(void), uint32_t *top);
+bool crossproof_stop_counting(void); /* For work that exits. False if none was under way. */
+uint64_t crossproof_count(const char **why_not);
+
+/* Paints the stack below `top`, and more of it for a probe at `sp`. In stack.c. */
 void crossproof_paint_stack(uint32_t *top);
 void crossproof_paint_stack_around(uintptr_t sp);
-void crossproof_paint_untimed(uintptr_t sp);
 
-/* Follows small frames down from `from`, to the lowest word that they wrote. */
-uint32_t *crossproof_lowest_stack_write(uint32_t *from);
+/* Notes where a probe or the alarm found the stack pointer, or that the program has set another. */
+void crossproof_see_stack(uintptr_t sp);
+void crossproof_see_stack_switch(void);
+bool crossproof_stack_was_switched(void);
+
+/* The most that was used below `top` since it was painted; and by the program's own handlers. */
+size_t crossproof_stack_used(uint32_t *top);
+size_t crossproof_handler_stack_used(void);
 
 #endif

@@ -81,9 +81,15 @@ __attribute__((noipa)) static void crossproof_mark_clean_exit(void) {
     mark[0] = 0;
 }
 
-void _exit(int status) {
+void crossproof_exit_now(int status) {
     flush_line(NULL);
     if (status == 0)
         crossproof_mark_clean_exit();
     crossproof_host_exit(status);
+}
+
+void _exit(int status) {
+    if (crossproof_on_exit)
+        crossproof_on_exit(status);
+    crossproof_exit_now(status);
 }

@@ -35,6 +35,7 @@ NORETURN void stop(const char *what, const char *detail, uintptr_t return_addres
 using std::align_val_t, std::nothrow_t, std::size_t;
 
 WEAK void *operator new(size_t size) { return or_fault(std::malloc(size), RETURN_ADDRESS); }
+extern "C" void *crossproof_our_new(size_t) __attribute__((alias("_Znwj"), malloc, alloc_size(1)));
 WEAK void *operator new(size_t size, const nothrow_t &) noexcept { return std::malloc(size); }
 WEAK void operator delete(void *memory) noexcept { std::free(memory); }
 

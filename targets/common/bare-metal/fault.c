@@ -34,12 +34,15 @@ WEAK void crossproof_report_fault(const crossproof_fault *fault) {
     crossproof_say("\n");
 }
 
+WEAK void crossproof_report_position(uintptr_t pc, uintptr_t caller) { (void)pc, (void)caller; }
+
 WEAK void crossproof_note_stack(uintptr_t sp, const void *bottom, const void *top,
                                 const void *code_start, const void *code_end) {
     (void)sp, (void)bottom, (void)top, (void)code_start, (void)code_end;
 }
 
 void crossproof_raise(crossproof_fault fault) {
+    crossproof_on_exit = NULL;
     if (is_stub(fault.pc))
         fault.pc = crossproof_probe_under_way();
     if (fault.sp && is_below_stack(fault.sp)) {

@@ -54,9 +54,11 @@ static block *take(size_t size) {
             return found;
         }
     }
-    block *fresh = crossproof_grow_heap(size);
-    if (fresh)
-        fresh->size = size;
+    size_t padding = -(uintptr_t)heap_end % GRAIN; /* After an odd sbrk. */
+    if (!crossproof_grow_heap(padding + size))
+        return NULL;
+    block *fresh = block_at(heap_end, padding);
+    fresh->size = size;
     return fresh;
 }
 
@@ -113,6 +115,21 @@ static block *block_in_use(void *memory, uintptr_t return_address) {
 }
 
 WEAK void *malloc(size_t size) { return allocate(size, GRAIN, RETURN_ADDRESS); }
+
+static void *our_malloc(size_t size) __attribute__((alias("malloc"), malloc, nothrow, alloc_size(1)));
+
+/* Both are null in an image with no C++. */
+extern void *linked_new(size_t size) __asm__("_Znwj") WEAK;
+extern void *crossproof_our_new(size_t size) WEAK;
+
+static bool differ(void *(*linked)(size_t), void *(*ours)(size_t)) {
+    __asm__("" : "+r"(linked)); /* Only the linker can tell. */
+    return linked != ours;
+}
+
+bool crossproof_has_own_allocator(void) {
+    return differ(malloc, our_malloc) || differ(linked_new, crossproof_our_new);
+}
 
 WEAK void free(void *memory) {
     if (memory)

@@ -40,12 +40,22 @@ SECTIONS {
         :*(.literal .literal.*)
         :*(.text .text.* .init)
         *(.literal .literal.* .text .text.*)
-        crossproof_code_end = .;
     } > FLASH
 
+    /* Code that an SDK copies to RAM. It counts as both, and runs here, where it can be probed. */
+    .ram_code : {
+        INPUT_SECTION_FLAGS(SHF_EXECINSTR & !SHF_WRITE) *(
+            .time_critical* .scratch_[xy]* .data.* .[Rr][Aa][Mm]* .[di]ram* .[DI]RAM* .[di]tcm*
+            .[DI]TCM* .ccmram* .sram* .fast* .code_ram* .code_in_ram* .cy_ramfunc* .text_ram*
+            .rtc.text* .textrw* .TI.ramfunc* .highcode* CodeQuickAccess RamFunction)
+    } > FLASH
+
+    /* The linker puts other sections of code here. */
+
     .rodata : ALIGN(4) {
+        crossproof_code_end = .;
         crossproof_probes = .;
-        LONG(0) LONG(0) LONG(0) LONG(0)
+        LONG(0) LONG(0) LONG(0) LONG(0) LONG(0)
         *(.rodata .rodata.* .srodata .srodata.*)
     } > FLASH
 
@@ -74,22 +84,32 @@ SECTIONS {
     .data : AT(ADDR(.data) - crossproof_load_offset) {
         crossproof_data_start = .;
         *(.data .data.* .sdata .sdata.*)
-        crossproof_data_end = .;
+        /* Constants too are copied to RAM from these. */
+        *(.time_critical* .scratch_[xy]* .[di]ram[0-9] .[di]ram[0-9].[0-9]* .[di]ram*data*
+          .[di]tcm*data* .ccmram .ramfunc* .RamFunc* .rtc.data* .rtc.rodata* DataQuickAccess)
     } > RAM
 
-    /* One thread, so its variables live where they are linked, zeroes included. */
-    .tdata : { *(.tdata .tdata.* .tbss .tbss.* .tcommon) } > RAM
-    crossproof_thread_data = ADDR(.tdata);
-    crossproof_thread_pointer = ADDR(.tdata) - MAX(8, ALIGNOF(.tdata)); /* As Arm has it. */
+    /* One thread, so its variables live where they are linked. */
+    .tdata : { *(.tdata .tdata.*) } > RAM
+    .tbss : { *(.tbss .tbss.* .tcommon) } > RAM
+    crossproof_thread_data = SIZEOF(.tdata) ? ADDR(.tdata) : ADDR(.tbss);
+    /* As Arm has it. */
+    crossproof_thread_pointer = crossproof_thread_data - MAX(8, MAX(ALIGNOF(.tdata), ALIGNOF(.tbss)));
+    crossproof_data_end = ADDR(.tbss);
 
     .bss (NOLOAD) : ALIGN(4) {
         crossproof_bss_start = .;
-        *(.bss .bss.* .sbss .sbss.* COMMON)
+        . = MAX(ABSOLUTE(.), ADDR(.tbss) + SIZEOF(.tbss)); /* Which gets no room of its own. */
+        *(.bss .bss.* .sbss .sbss.* COMMON .*[._]bss .*[._]bss.*)
         . = ALIGN(4);
         crossproof_bss_end = .;
     } > RAM
 
-    .noinit (NOLOAD) : { *(.noinit .noinit.*) } > RAM
+    /* The compiler fills these with zeroes, which no SDK puts in flash. */
+    .noinit (NOLOAD) : {
+        *(.*[Nn]o[Ii]nit* .no_init* .uninit* .ram_vector_table* .heap .heap.*)
+    } > RAM
+
     .free (NOLOAD) : ALIGN(16) { crossproof_free_start = .; } > RAM
 
     /* Which bytes of Xtensa code are instructions, for placing stack probes. */

@@ -1,150 +1,93 @@
-/* Counts instructions from a timer, and works out how much stack was used.
- *
- * The emulator gives each instruction a fixed time of over two timer ticks, so ticks round to
- * an exact count. Each interrupt stops the timer, adds up the slice, and starts it again, so no
- * counter wraps. What the interrupt executes while the timer runs is the same every time, and is
- * found by timing a loop of known length. So is the cost of a stack probe.
- */
+/* Measures each phase of a program's life, and sums them up as it exits. */
 #include "bare_metal.h"
-
-/* In instructions. */
-enum { SLICE = 1 << 20 };
-enum { INSTRUCTIONS_PER_POSITION = 1 << 25 };
 
 /* Between our own frames and the work's, so that ours are not measured. */
 enum { STACK_GAP = 512, STACK_ALIGNMENT = 16 };
 
-/* Below the lowest write or probe, there can be one small step by a function that has saved its
- * return address, and one by a leaf that it calls. */
-enum { UNSEEN_STACK = 2 * SMALL_STEP };
+static uint32_t *top;
+static size_t deepest_stack;
+static bool is_counted; /* The phase under way is not the constructors' or the destructors'. */
+static crossproof_summary summary = {.usage.instructions = CROSSPROOF_UNMEASURED,
+                                     .no_instructions = "it exits before it has started"};
 
-static struct {
-    uint64_t instructions, next_position, traps;
-    uint32_t interrupts, paintings, slice;
-} run;
+static int (*report)(int status, const crossproof_summary *summary);
+static int exit_status;
 
-static uint32_t call_cost, interrupt_cost, trap_cost, painting_cost;
-
-static void add_ticks(uint32_t ticks) {
-    run.instructions += ((uint64_t)ticks * BILLION + TICK_RATE / 2) / TICK_RATE;
-    run.traps += crossproof_probed.traps;
-    crossproof_probed.traps = 0;
-}
-
-static uint32_t slice_ticks(void) { return (uint32_t)(run.slice * TICK_RATE / BILLION); }
-
-__attribute__((noinline)) static uint32_t next_slice(uint32_t ticks, uintptr_t pc,
-                                                     uintptr_t caller, uintptr_t sp) {
-    add_ticks(ticks);
-    run.interrupts++;
-    /* Neither need fault by itself: a frame may be written only at its top, and empty memory may
-     * decode as instructions. */
-    if (is_below_stack(sp) || !is_code(pc))
-        crossproof_raise((crossproof_fault){"bad-address", pc, caller, sp, pc, 0});
-
-    if (run.instructions >= run.next_position) {
-        run.next_position += INSTRUCTIONS_PER_POSITION;
-        crossproof_check_memory(false, pc, caller);
-        note_stack(sp);
-        crossproof_report_position(is_stub(pc) ? crossproof_probe_under_way() : pc, caller);
+static size_t end_phase(void) {
+    size_t stack = crossproof_stack_used(top);
+    if (stack > deepest_stack)
+        deepest_stack = stack;
+    if (is_counted) {
+        summary.usage.instructions = crossproof_count(&summary.no_instructions);
+        crossproof_check_memory(true, 0, 0);
     }
-    return slice_ticks();
+    return stack;
 }
 
-/* No branches here: all that varies happens in next_slice, while the timer is stopped. */
-static void on_timer(uintptr_t pc, uintptr_t caller, uintptr_t sp) {
-    crossproof_timer_start(next_slice(crossproof_timer_stop(), pc, caller, sp));
-}
-
-__attribute__((noinline)) static uint32_t paint(uint32_t ticks, uintptr_t sp) {
-    add_ticks(ticks);
-    run.paintings++;
-    crossproof_paint_stack_around(sp);
-    return slice_ticks();
-}
-
-void crossproof_paint_untimed(uintptr_t sp) {
-    crossproof_timer_start(paint(crossproof_timer_stop(), sp));
-}
-
-/* One copy of this code for calibration and measurement alike, so that its cost is the same. */
-__attribute__((noipa)) static int run_timed(int (*work)(void), void *top, uint32_t slice) {
-    run.instructions = run.traps = run.interrupts = run.paintings = crossproof_probed.traps = 0;
-    run.next_position = SLICE;
-    run.slice = slice;
-    crossproof_probed.lowest_sp = (uintptr_t)top;
-    crossproof_timer_start(slice_ticks());
-    int result = crossproof_call_on_stack(work, top);
-    add_ticks(crossproof_timer_stop());
-    crossproof_probed.unpainted = 0; /* Or a later probe would start the timer. */
-    return result;
-}
-
-static uint64_t instructions_of_work(void) {
-    return run.instructions - call_cost - (uint64_t)run.interrupts * interrupt_cost -
-           run.traps * trap_cost - (uint64_t)run.paintings * painting_cost;
-}
-
-/* Finds what each of `events` added to a run that was `expected` long. False if they differed. */
-static bool find_cost(uint32_t *cost, uint64_t events, uint64_t expected) {
-    if (events)
-        *cost = (uint32_t)((instructions_of_work() - expected) / events);
-    return instructions_of_work() == expected;
-}
-
-/* False if the timer does not count as this file assumes. */
-static bool calibrate(uint32_t *top) {
-    run_timed(crossproof_return_at_once, top, SLICE);
-    call_cost = (uint32_t)run.instructions - 1;
-    run_timed(crossproof_spin, top, SLICE);
-    if (instructions_of_work() != SPIN_INSTRUCTIONS)
-        return false;
-    run_timed(crossproof_spin, top, SPIN_INSTRUCTIONS / 8);
-    if (!run.interrupts || !find_cost(&interrupt_cost, run.interrupts, SPIN_INSTRUCTIONS))
-        return false;
-    run_timed(crossproof_make_frame, top, SLICE);
-    if (!find_cost(&trap_cost, run.traps, MAKE_FRAME_INSTRUCTIONS))
-        return false;
-    crossproof_paint_stack(top);
-    crossproof_probed.unpainted = SIZE_MAX;
-    run_timed(crossproof_make_frame, top, SLICE);
-    return find_cost(&painting_cost, run.paintings, MAKE_FRAME_INSTRUCTIONS);
-}
-
-static size_t stack_used(uint32_t *top) {
-    uintptr_t probed = crossproof_probed.lowest_sp;
-    if (is_below_stack(probed)) /* And nothing touched the part that hung over. */
-        crossproof_raise((crossproof_fault){.cause = "stack-overflow", .sp = probed});
-    uint32_t *lowest = crossproof_lowest_stack_write((uint32_t *)(probed & ~3u));
-    return (uintptr_t)top - (uintptr_t)lowest + UNSEEN_STACK;
-}
-
-int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
-    static bool counts_exactly;
-    uint32_t *top =
-        (uint32_t *)(((uintptr_t)__builtin_frame_address(0) - STACK_GAP) & -STACK_ALIGNMENT);
-    if (!crossproof_on_timer) {
-        crossproof_on_timer = on_timer;
-        counts_exactly = calibrate(top);
-        if (!counts_exactly)
-            crossproof_say("crossproof: instructions are not counted, because the emulator's "
-                           "timer does not keep step with them\n");
-        if (!crossproof_probes.count)
-            crossproof_say("crossproof: the stack is not measured, because this image has no "
-                           "stack probes\n");
-    }
-
+static int run_phase(int (*work)(void), bool counted) {
+    bool is_first = !top;
+    top = (uint32_t *)(((uintptr_t)__builtin_frame_address(0) - STACK_GAP) & -STACK_ALIGNMENT);
+    if (is_first)
+        crossproof_calibrate(top);
+    is_counted = counted;
     crossproof_paint_stack(top);
     if (!crossproof_probes.count) /* Nothing will ask for more. */
         crossproof_paint_stack_around((uintptr_t)crossproof_stack_bottom);
-    int result = run_timed(work, top, SLICE);
-    size_t stack = stack_used(top);
-    crossproof_check_memory(true, 0, 0);
+    return crossproof_run_counted(work, top);
+}
 
-    if (counts_exactly)
-        usage->instructions = instructions_of_work();
+/* Weak, so that the link which sizes an engine can leave out all that this calls. */
+WEAK void crossproof_measure_stack(int (*work)(void)) {
+    run_phase(work, false);
+    end_phase();
+}
+
+int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
+    int result = run_phase(work, true);
+    size_t stack = end_phase();
+    usage->instructions = summary.usage.instructions;
     if (crossproof_probes.count)
         usage->stack = stack;
     usage->heap = crossproof_heap_size();
     return result;
+}
+
+/* A stack or a pool of the program's own lies in memory that is counted already, so either spoils
+ * its own figure and not the sum. */
+static void sum_up(void) {
+    uint64_t stack = deepest_stack + crossproof_handler_stack_used();
+    uint64_t heap = crossproof_heap_size();
+    summary.stack_and_heap = crossproof_probes.count ? stack + heap : CROSSPROOF_UNMEASURED;
+
+    if (crossproof_probes.traps_are_taken)
+        summary.no_stack = "it takes over the vector table or masks faults, so no probe can run";
+    else if (!crossproof_probes.count)
+        summary.no_stack = "its image is stripped, fills the flash, or has the engine linked "
+                           "ahead of the harness, so it has no stack probes";
+    else if (crossproof_stack_was_switched())
+        summary.no_stack = "it switches to a stack of its own";
+    if (!heap && crossproof_has_own_allocator())
+        summary.no_heap = "it brings its own malloc or operator new, which does not call sbrk";
+    summary.usage.stack = summary.no_stack ? CROSSPROOF_UNMEASURED : stack;
+    summary.usage.heap = summary.no_heap ? CROSSPROOF_UNMEASURED : heap;
+}
+
+static int report_and_exit(void) {
+    if (crossproof_stop_counting())
+        end_phase();
+    else if (!top)
+        crossproof_check_memory(true, 0, 0);
+    sum_up();
+    crossproof_exit_now(report(exit_status, &summary));
+}
+
+/* No frame is needed any more, and ours must stay out of the measured ones. */
+static void leave(int status) {
+    exit_status = status;
+    crossproof_call_on_stack(report_and_exit, crossproof_stack_top);
+}
+
+void crossproof_platform_at_exit(int (*function)(int status, const crossproof_summary *summary)) {
+    report = function;
+    crossproof_on_exit = leave;
 }

@@ -1,11 +1,13 @@
 /* The RAM above the static data: the heap grows up through it, and reservations grow down. */
+#include <errno.h>
+
 #include "bare_metal.h"
 
 enum { ALIGNMENT = 16 };
 
-static size_t heap_size, reserved_size;
+static size_t heap_size, largest_heap_size, reserved_size;
 
-size_t crossproof_heap_size(void) { return heap_size; }
+size_t crossproof_heap_size(void) { return largest_heap_size; }
 
 size_t crossproof_free_memory(void) {
     return (size_t)(crossproof_free_end - crossproof_free_start) - heap_size - reserved_size;
@@ -15,8 +17,26 @@ void *crossproof_grow_heap(size_t size) {
     if (size > crossproof_free_memory())
         return NULL;
     heap_size += size;
+    if (heap_size > largest_heap_size)
+        largest_heap_size = heap_size;
     return crossproof_free_start + heap_size - size;
 }
+
+/* For a program's own allocator, which then shares the heap with malloc. */
+static void *move_break(ptrdiff_t change) {
+    void *old_end = change >= 0 ? crossproof_grow_heap(change) : NULL;
+    if (change < 0 && -(size_t)change <= heap_size) {
+        old_end = crossproof_free_start + heap_size;
+        heap_size += change;
+    }
+    if (old_end)
+        return old_end;
+    errno = ENOMEM;
+    return (void *)-1;
+}
+
+WEAK void *sbrk(ptrdiff_t change) { return move_break(change); }
+WEAK void *_sbrk(ptrdiff_t change) { return move_break(change); }
 
 void crossproof_paint(uint32_t *start, uint32_t *end) {
     volatile uint32_t *word = start; /* Or the compiler calls memset, which goes byte by byte. */

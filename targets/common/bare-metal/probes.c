@@ -3,11 +3,13 @@
  * An instruction that can lower the stack pointer by more than SMALL_STEP is moved to a stub, and
  * an undefined instruction takes its place. A second one ends the stub. A table says where each of
  * them leads, so the handler need know nothing of the instruction, and sees the stack pointer
- * after it.
+ * after it. Instructions that sleep or set the clock are probed in the same way.
  */
 #include "bare_metal.h"
 
 crossproof_probe_record crossproof_probed;
+
+WEAK void crossproof_skip_sleep(const crossproof_detour *detour) { (void)detour; }
 
 /* All ones if `a` is below `b`, or else zero, without a branch. */
 static inline uintptr_t mask_if_below(uintptr_t a, uintptr_t b) {
@@ -16,7 +18,8 @@ static inline uintptr_t mask_if_below(uintptr_t a, uintptr_t b) {
     return mask;
 }
 
-/* For one image, this takes the same number of instructions for every probe, painting aside. */
+/* For one image, this takes the same number of instructions for every probe that needs attention,
+ * and for every one that does not. */
 uintptr_t crossproof_follow_probe(uintptr_t pc, uintptr_t sp) {
     const crossproof_detour *detour = crossproof_probes.detours;
     for (size_t step = crossproof_probes.count / 2; step; step /= 2)
@@ -27,9 +30,11 @@ uintptr_t crossproof_follow_probe(uintptr_t pc, uintptr_t sp) {
     crossproof_probed.lowest_sp = lowest + ((sp - lowest) & mask_if_below(sp, lowest));
     crossproof_probed.traps++;
     crossproof_probed.last = detour;
-    if (sp - (uintptr_t)crossproof_stack_bottom < crossproof_probed.unpainted)
-        crossproof_paint_untimed(sp);
-    return detour->to;
+    uintptr_t needs_attention =
+        mask_if_below(sp - (uintptr_t)crossproof_stack_bottom, crossproof_probed.unpainted) |
+        mask_if_below(crossproof_probed.highest_sp, sp) | detour->kind;
+    __asm__("" : "+r"(needs_attention));
+    return needs_attention ? crossproof_attend_to_probe(detour, sp) : detour->to;
 }
 
 uintptr_t crossproof_probe_under_way(void) {

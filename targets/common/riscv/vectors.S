@@ -100,8 +100,28 @@ fault:
     la tp, crossproof_thread_data
     call crossproof_handle_fault
 
+function crossproof_enabled_interrupts
+    csrr a0, mie
+    ret
+
 function crossproof_enable_interrupts
     csrw mie, a0
+    ret
+
+function crossproof_mask_interrupts
+    csrrci a0, mstatus, MSTATUS_INTERRUPTS
+    andi a0, a0, MSTATUS_INTERRUPTS
+    ret
+
+function crossproof_restore_interrupts
+    csrs mstatus, a0
+    ret
+
+function crossproof_has_our_vector
+    csrr a0, mtvec
+    la a1, trap
+    sub a0, a0, a1
+    seqz a0, a0
     ret
 
 /* The emulator knows a call by these three instructions: uncompressed, and in one page. */

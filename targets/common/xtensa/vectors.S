@@ -12,6 +12,7 @@
 /* The LX106 assembler does not know these special registers, so they are encoded here. */
 #define ITLBCFG 91
 #define DTLBCFG 92
+#define CCOMPARE1 241
 #define EPC(level) (176 + level)
     .macro read_special register, number
     .byte \register << 4, \number, 0x03
@@ -71,7 +72,7 @@ function crossproof_reset
 3:  movi a2, 0
     unmap_identity_page
     wsr a2, intenable
-    movi a3, vectors
+    movi a3, crossproof_vectors
     wsr a3, vecbase
     wsr a2, ps /* Leaves exception mode, in which a fault would hang. */
     isync
@@ -81,6 +82,8 @@ function crossproof_reset
     .section .vectors, "ax"
     .balign 1024
     .begin no-transform
+    .global crossproof_vectors
+crossproof_vectors:
 vectors:
     .org vectors + 0x280 /* Debug */
     read_special 2, EPC(CROSSPROOF_DEBUG_LEVEL)
@@ -155,6 +158,12 @@ illegal_instruction: /* Or a stack probe. */
     beqz a2, fault
     wsr a2, epc1
     j resume
+
+function crossproof_swap_ccompare1
+    mov a3, a2
+    read_special 2, CCOMPARE1
+    write_special 3, CCOMPARE1
+    ret
 
 function crossproof_call_on_stack
     addi a1, a1, -16

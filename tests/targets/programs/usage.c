@@ -1,8 +1,6 @@
 #define SPARE_THE_REFERENCE
 #include "scenario.h"
 
-#include <stdio.h>
-
 #include "crossproof_platform.h"
 
 /* Two instructions a turn. The count comes from memory, so that loading it always costs alike. */
@@ -123,10 +121,15 @@ __attribute__((noipa)) static void descend(int levels) {
     result = frame[31];
 }
 
-/* After the measurement, which printf's own stack would spoil. */
+/* These take less stack than printf, which would be the deepest. */
+void crossproof_say(const char *text) __attribute__((weak));
+void crossproof_say_number(size_t number) __attribute__((weak));
+
 __attribute__((destructor)) static void print_depth(void) {
-    if (first_sp)
-        printf("depth %lu\n", (unsigned long)(first_sp - lowest_sp));
+    if (first_sp) {
+        crossproof_say("depth ");
+        crossproof_say_number(first_sp - lowest_sp);
+    }
 }
 
 SCENARIO(small_unwritten_frames) { READ_SP(first_sp); LATE(descend(0)); }

@@ -1,0 +1,79 @@
+"""Chooses the instructions of an image that get a probe."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from crossproof.probes.image import Image
+from crossproof.probes.instruction_sets import (
+    ARM,
+    RISCV,
+    SMALL_STEP,
+    XTENSA,
+    InstructionSet,
+    Loop,
+    Site,
+)
+from crossproof.probes.riscv import RV32
+from crossproof.probes.thumb import THUMB
+from crossproof.probes.xtensa import CALL0
+
+BY_ELF_MACHINE = {ARM: THUMB, RISCV: RV32, XTENSA: CALL0}
+
+_CALIBRATION = "crossproof_make_frame"
+# A trap inside an exception handler is fatal. Handlers run the start-up code and these functions,
+# all of which are linked ahead of the engine.
+_RUN_BY_HANDLERS = ("crossproof_report_fault", "crossproof_report_position", "crossproof_write_all")
+# Only in a standalone program, where handlers leave through them.
+_WRAPPED_EXITS = ("__wrap__exit", "__wrap__Exit")
+# Handlers run these of libgcc's too. The compiler made their frames, which are small.
+_ARITHMETIC = ("__udivmoddi4", "__udivdi3", "__umoddi3", "__aeabi_uldivmod", "__muldi3")
+
+
+def can_be_probed(image: Image) -> bool:
+    engine = "main" if image.find("__wrap_main") else "crossproof_engine_run"
+    if not all(map(image.find, (_CALIBRATION, engine, *_RUN_BY_HANDLERS))):
+        return False
+    return image.address(engine) >= end_of_handlers(image)
+
+
+def end_of_handlers(image: Image) -> int:
+    found = filter(None, map(image.find, (*_RUN_BY_HANDLERS, *_WRAPPED_EXITS)))
+    return max(each.address + each.size for each in found)
+
+
+def sites_in(image: Image, instruction_set: InstructionSet) -> list[Site]:
+    first, calibration = end_of_handlers(image), image.address(_CALIBRATION)
+    findings = (
+        found
+        for run in image.instruction_runs()
+        if run.stop > first or calibration in run
+        for found in instruction_set.scan(image.read(run.start, len(run)), run.start)
+        if found.address >= first or found.address == calibration
+    )
+    spared = {address for name in _ARITHMETIC for address in image.functions_named(name)}
+    return sorted(set(needing_probes(findings, image.function_starts(), spared)))
+
+
+def needing_probes(
+    findings: Iterable[Site | Loop], function_starts: Sequence[int], spared: set[int]
+) -> Iterator[Site]:
+    """One function may take one small step unseen, but not many, and none in a loop."""
+    starts = [0, *function_starts]
+    small_steps: dict[int, list[Site]] = defaultdict(list)
+    loops: dict[int, list[Loop]] = defaultdict(list)
+    for found in findings:
+        function = starts[bisect_right(starts, found.address) - 1]
+        if isinstance(found, Loop):
+            if found.target >= function:
+                loops[function].append(found)
+        elif not found.lowers_by:
+            yield found
+        elif function not in spared:
+            small_steps[function].append(found)
+    for function, steps in small_steps.items():
+        is_repeated = any(
+            loop.target <= step.address < loop.address for step in steps for loop in loops[function]
+        )
+        if is_repeated or sum(step.lowers_by for step in steps) > SMALL_STEP:
+            yield from steps
