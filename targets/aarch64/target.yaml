@@ -6,7 +6,7 @@ toolchains:
     tools: [aarch64-gcc]
     cc: ${aarch64-gcc.cc}
     cxx: ${aarch64-gcc.cxx}
-    ar: ${aarch64-gcc.ar}
+    ar: ${aarch64-gcc.gcc_ar}
     flags:
       - -mcpu=cortex-a53
       - -O2

@@ -104,9 +104,9 @@ class _Finder:
         return own or [_User(Place(function), posixpath.basename(owner))]
 
     def _library(self, owner: str) -> str:
-        """Objects that crossproof compiled have names that would mean nothing to a reader."""
+        """Objects that crossproof or -flto made have names that would mean nothing to a reader."""
         shown = self._step.roots.portable(owner)
-        return "" if shown.startswith("work/objects/") else shown
+        return "" if shown.startswith("work/objects/") or shown.endswith(".ltrans.o") else shown
 
     def _portable(self, place: Place) -> Place:
         file = self._step.roots.portable(place.file)
