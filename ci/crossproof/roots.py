@@ -20,10 +20,10 @@ class Roots:
 
     @cached_property
     def _with_secrets(self) -> list[tuple[str, str]]:
-        """A folder from the environment is named after its variable. It stays an absolute path."""
+        """Also the folders that came from the environment, which any other root overrides."""
         paths = self.secrets.paths if self.secrets else {}
         inner_first = sorted(paths, key=lambda name: (paths[name], name), reverse=True)
-        return [*self._as_text, *((f"/env.{name}", paths[name]) for name in inner_first)]
+        return [*self._as_text, *((name, paths[name]) for name in inner_first)]
 
     @cached_property
     def _by_name(self) -> dict[str, str]:

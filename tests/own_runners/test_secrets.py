@@ -48,6 +48,10 @@ RUNNERS = {
         "'${env.TOKEN}' undeclared",
     ),
     "library": ({"sources": ["engine.c"], "libraries": ["-l${env.TOKEN}"]}, "-l${env.TOKEN}"),
+    "fault": (
+        {"sources": ["${env.SDK}/traps.c"]},
+        "at ${env.SDK}/traps.c:12",
+    ),
     "sdk": (
         {"sources": ["${env.SDK}/engine.c"], "include_dirs": ["${env.SDK}"]},
         "${env.SDK}/engine.c:1:2: warning",
@@ -87,6 +91,7 @@ def folder(tmp_path_factory):
 def env(folder, tmp_path_factory):
     sdk = tmp_path_factory.mktemp(f"sdk-{CORE}")
     (sdk / "engine.c").write_text(f'#warning old\n#include "sdk.h"\n{ENGINE}')
+    (sdk / "traps.c").write_text(ENGINE.replace("= ANSWER", "= (__builtin_trap(), 0)"))
     (sdk / "sdk.h").write_text("#define ANSWER 42\n")
     github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(folder / "build/summary.md")}
     return os.environ | VALUES | github | {"SDK": str(sdk)}

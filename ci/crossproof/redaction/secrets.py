@@ -13,6 +13,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 _ASKED_FOR = re.compile(r"(?<!\$)(?:\$\$)*\$\{env\.(\w+)\}")
 _OTHER_PLACEHOLDER = re.compile(r"\$\$|\$\{(?!env\.)[^}]*\}")
+_ALIAS = re.compile(r"/env\.(\w+)")
 _SETTINGS = ("variables", "defines")
 
 
@@ -34,7 +35,7 @@ class Secrets:
         self._values: dict[str, Value] = {}
         self._phrases: dict[str, re.Pattern[str]] = {}
         self.paths: dict[str, str] = {}
-        """By variable, the values that are files or folders."""
+        """The values that are files or folders, by an alias that a compiler can be given."""
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -54,7 +55,7 @@ class Secrets:
         if name not in self._values:
             value = self._values[name] = Value(os.environ[name])
             if value.is_path and value.shows_in_bytes:
-                self.paths[name] = os.path.normpath(os.environ[name])
+                self.paths[f"/env.{name}"] = os.path.normpath(os.environ[name])
 
     def hidden(self, text: str, *, is_cut: bool = False, sparing: Sequence[str] = ()) -> str:
         """A value that is only a part of one of the texts in `sparing` stays."""
@@ -86,7 +87,7 @@ class Secrets:
 
     def _within(self, item: Any, *, is_prose: bool) -> Any:
         if isinstance(item, str):
-            return self.hidden(item) if is_prose else item
+            return _ALIAS.sub(self._unaliased, self.hidden(item)) if is_prose else item
         if isinstance(item, tuple):
             return tuple(self._within(each, is_prose=is_prose) for each in item)
         if not isinstance(item, BaseModel):
@@ -97,6 +98,9 @@ class Secrets:
         return item.model_copy(
             update={name: self._within(each, is_prose=name in prose) for name, each in item}
         )
+
+    def _unaliased(self, match: re.Match[str]) -> str:
+        return placeholder(match[1]) if match[0] in self.paths else match[0]
 
     def are_in(self, text: str, files: Sequence[bytes]) -> bool:
         telling = [each.raw for each in self._values.values() if each.shows_in_bytes]
