@@ -24,6 +24,15 @@ def passed_on(names: Iterable[str] = _PASSED_ON) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
+def passed_on_with(*more: Mapping[str, str]) -> dict[str, str]:
+    """A later value wins, but library paths add up: this Python may need the user's to start."""
+    tables, libraries = (passed_on(), *more), "LD_LIBRARY_PATH"
+    env = {name: value for table in tables for name, value in table.items()}
+    if folders := [table[libraries] for table in reversed(tables) if table.get(libraries)]:
+        env[libraries] = os.pathsep.join(folders)
+    return env
+
+
 def expand_with_environment(written: Iterable[str], variables: templates.Variables) -> list[str]:
     """As `templates.expand_all`, and `${env.NAME}` is an environment variable."""
     written = list(written)

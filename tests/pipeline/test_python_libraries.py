@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from own_runners.engines import project
+from own_runners.engines import expecting, project
 
 AS_THAT_PYTHON = """
 import runpy, sys
@@ -44,10 +44,12 @@ def test_doctor_finds_its_packages(crossproof):
     assert "onnxruntime" in crossproof("doctor", "--target", "host")
 
 
-def test_a_build_with_a_library_path_of_its_own_can_start_it(crossproof, tmp_path):
+def test_commands_with_a_library_path_of_their_own_can_start_it(crossproof, tmp_path):
     runner = {
         "command": {"folder": ".", "run": ["${python}", "make.py"], "makes": "engine.o"},
         "variables": {"LD_LIBRARY_PATH": "/tool"},
     }
-    project(tmp_path, {"ours": runner}, {"make.py": BUILD}, "host")
+    write = ["${python}", "-c", "import sys; open(sys.argv[1], 'w').close()", "${output}"]
+    model = expecting(tmp_path, 42, make={"run": write, "variables": runner["variables"]})
+    project(tmp_path, {"ours": runner}, {"make.py": BUILD}, "host", [model])
     assert "PASSED. 1 case" in crossproof("test")

@@ -10,7 +10,7 @@ from crossproof.errors import CrossproofError, UsageError
 from crossproof.execute import Limits, Outcome, Step
 from crossproof.plan import PlannedModel
 from crossproof.results import Failure
-from crossproof.user_environment import expand_with_environment, joined, passed_on
+from crossproof.user_environment import expand_with_environment, joined, passed_on_with
 from crossproof.workspace import Workspace
 
 
@@ -48,7 +48,7 @@ def _make(workspace: Workspace, cwd: Path, model: PlannedModel, make: Make) -> F
     step = Step(
         expand(make.run),
         cwd,
-        env=passed_on() | joined(make.variables, expand),
+        env=passed_on_with(joined(make.variables, expand)),
         limits=Limits(seconds=make.timeout, output_bytes=64 << 20),
         roots=workspace.roots(cwd),
         on_host=True,

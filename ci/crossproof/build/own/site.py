@@ -1,7 +1,6 @@
 """The folder in which one runner is built for one target. It lasts from run to run."""
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -17,11 +16,10 @@ from crossproof.execute import Limits, Outcome, Step
 from crossproof.hashing import file_sha256, short_hash
 from crossproof.results import Failure
 from crossproof.roots import Roots
-from crossproof.user_environment import joined, passed_on
+from crossproof.user_environment import joined, passed_on_with
 from crossproof.workspace import Workspace
 
 _STAMP = "settings.hash"
-_LIBRARIES = "LD_LIBRARY_PATH"
 # CMake's and Cargo's own complaints run over several lines. A compiler's are explained elsewhere.
 _COMPLAINT = re.compile(
     r"^CMake Error.*(?:\n(?:  .*)?)*"
@@ -72,15 +70,10 @@ class Site:
         own_build = self.runner.definition.own_build
         assert own_build
         always = {"TMPDIR": str(self.handover.folder), "CROSSPROOF_TARGET": self.tools.target.name}
-        tables = (passed_on(), self.tools.env, always, env)
-        env = {name: value for table in tables for name, value in table.items()}
-        # A tool's libraries come before the user's, which this Python may need in order to start.
-        if folders := [table[_LIBRARIES] for table in reversed(tables) if table.get(_LIBRARIES)]:
-            env[_LIBRARIES] = os.pathsep.join(folders)
         step = Step(
             argv,
             cwd,
-            env=env,
+            env=passed_on_with(self.tools.env, always, env),
             outputs=outputs,
             limits=Limits(seconds=own_build.timeout, output_bytes=64 << 20),
             tools=self.tools.digests,
