@@ -13,9 +13,10 @@ from crossproof.results import Failure, Result
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import Completed, read_ending, run_image
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran, launch
+from crossproof.run.launch import Ran
+from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.tracing import find_layer, with_finding
-from crossproof.run.verdict import apply_xfail, is_pass, judge_failure, judge_run, judge_unchecked
+from crossproof.run.verdict import apply_xfail, judge_failure, judge_run, judge_unchecked
 from crossproof.run.warm import WarmPool
 from crossproof.workspace import Workspace
 
@@ -65,7 +66,9 @@ def run_case(
             case, work, end.stream, expected, model.stat().st_size if model else 0
         ), end
 
-    (result, end), access = launch(workspace, emulator, invocation, prefill, judge, is_pass, pool)
+    (result, end), access = launch_sparing_own_traps(
+        workspace, emulator, invocation, prefill, judge, pool
+    )
     result = access.noted_in(result)
     if isinstance(end, Failure):
         return result, work.image.log + end.log
