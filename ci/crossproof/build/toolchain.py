@@ -123,7 +123,7 @@ class Toolchain:
             *libraries,
             *self.expand(own.libraries),
         ]
-        return self._step(command, [], output)
+        return self._step(command, list(self._roots.prefix_map_flags), output)  # -flto compiles.
 
     def prelink_step(self, objects: Sequence[Path], output: Path) -> Step:
         """Joins `objects`, and the library code that they call, into one object."""

@@ -23,6 +23,8 @@ from crossproof.plan.flags import for_assembly, forced_with_folders, joined, opt
 _STRICT = ("-Wall", "-Wextra", "-Werror")
 # Enough for a backtrace through our own code. Its variables would be a third of every image.
 _LINES_ONLY = "-g1"
+# Even if the target has -flto: probes and sizes must tell this code from the engine's.
+_NOT_MERGED = "-fno-lto"
 _WEAK_MAIN = "-Dmain=__attribute__((weak)) main"
 WRAP_MAIN = "-Wl,--wrap=main,--wrap=exit,--wrap=_exit,--wrap=_Exit"
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".inc")
@@ -86,8 +88,8 @@ class Frame:
 
 def frame_for(toolchain: Toolchain) -> Frame:
     definition, harness = toolchain.target.toolchain, _harness_folder()
-    includes = _include_flags(toolchain.files(definition.include_dirs))
-    c99 = ("-std=c99", _LINES_ONLY, *_include_flags([]))
+    includes = (_NOT_MERGED, *_include_flags(toolchain.files(definition.include_dirs)))
+    c99 = ("-std=c99", _LINES_ONLY, _NOT_MERGED, *_include_flags([]))
     shared = [source for source in sorted(harness.glob("*.c")) if source.stem != "main"]
     return Frame(
         platform=tuple(

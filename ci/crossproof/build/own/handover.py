@@ -79,7 +79,9 @@ class Handover:
         }
         lines = [f"set({name} {_cmake_text(value)})" for name, value in settings.items()]
         if self.ar:
-            lines.append(f'set(CMAKE_AR {_cmake_text(self.ar)} CACHE FILEPATH "")')
+            # The last two archive for INTERPROCEDURAL_OPTIMIZATION.
+            for name in ("CMAKE_AR", "CMAKE_C_COMPILER_AR", "CMAKE_CXX_COMPILER_AR"):
+                lines.append(f'set({name} {_cmake_text(self.ar)} CACHE FILEPATH "")')
         return "\n".join(["# Written by crossproof.", *lines, ""])
 
 
