@@ -339,6 +339,7 @@ def test_starting_a_build_afresh_spares_the_users_files(tmp_path):
 def test_a_pte_model_and_another_in_its_place(tmp_path):
     run = crossproof(tmp_path, "test", model("mlp"), "--target=thumbv6m", "--inputs=ones")
     assert (run.status, unlisted(run.out)) == (0, set()), run.text
+    assert any(run.out.glob("work/twins/images/*/*/*.elf"))  # Built on the side, for its layers.
     command = ["replay", OUT, "--model", model("mlp")]
     crossproof(tmp_path, *command)
     saved = run.out / "outputs/thumbv6m.npz"
