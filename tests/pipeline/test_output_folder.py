@@ -354,3 +354,9 @@ def test_a_wrong_baseline_leaves_no_earlier_merge(project):
     assert crossproof(project, "report", OUT, "--out", "merged").status == 0
     run = crossproof(project, "report", OUT, "--out", "merged", "--baseline", "absent")
     assert (run.status, (run.out / "results.json").exists()) == (2, False)
+
+
+def test_a_glob_passes_over_what_the_last_run_generated(project):
+    config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("**/*.c")]}
+    run = crossproof(write_project(project, config), "test")
+    assert (run.status, run.one()["model"]) == (0, "k.c"), run.text

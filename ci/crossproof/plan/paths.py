@@ -11,6 +11,7 @@ from wcmatch import glob
 
 from crossproof.config.yaml_file import shown
 from crossproof.errors import UsageError, choices_remedy
+from crossproof.output import is_run_folder
 
 _MAX_SUGGESTIONS = 12
 _MAX_ALTERNATIVES = 10_000
@@ -105,7 +106,14 @@ def _wildcard_matches(folder: Path, pattern: str) -> list[Path]:
     if not rest:
         return [base]
     whole = f"{glob.escape(str(base))}/{rest}{'/' * pattern.endswith('/')}"
-    return [Path(each) for each in sorted(glob.glob(whole, flags=glob.GLOBSTAR | glob.FOLLOW))]
+    found = map(Path, sorted(glob.glob(whole, flags=glob.GLOBSTAR | glob.FOLLOW)))
+    return [path for path in found if not _is_from_a_run(path, base)]
+
+
+def _is_from_a_run(path: Path, base: Path) -> bool:
+    """Or `**/*.c` would take in the code that the last run generated."""
+    between = (path, *path.parents)[: len(path.parts) - len(base.parts)]
+    return any(map(is_run_folder, between))
 
 
 def _literal(written: str, root: Path) -> Path:
