@@ -43,7 +43,7 @@ class Reply(Schema):
     status: int = -1
     output: str = ""
     met: tuple[Literal["memory", "processes"], ...] = ()
-    requests: tuple[tuple[str, bool], ...] = ()
+    requests: tuple[tuple[str, str], ...] = ()
 
 
 class Closed(Exception):

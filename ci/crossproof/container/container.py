@@ -103,6 +103,7 @@ class Container:
             "limits": dataclasses.asdict(step.limits),
             "copy": self._confinement.sealed,
             "watch": step.sandbox is not None,
+            "thorough": step.sandbox is not None and step.sandbox.thorough,
             "outputs": list(map(str, step.outputs)),
         }
         try:

@@ -1,7 +1,7 @@
 """Lists the files that a child asks for. Runs in containers too: see container/program.py.
 
 Landlock refuses a file without telling anyone but the child. A seccomp filter therefore reports
-each such system call to us, and we let it go ahead: this enforces nothing.
+each such system call to us, and we let it go ahead.
 """
 
 import contextlib
@@ -19,28 +19,41 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# By name: the arguments that are paths, and the one that has an open's flags.
+READ, CHANGE, CREATE = "read", "change", "create"
+PEEK = "peek"
+"""A read with O_CLOEXEC, as the loader and the C library open their own files."""
+STAT = "stat"
+"""Only whether it is there, and what it is like."""
+_OPEN = "open"  # The next argument says which of those it is.
+
+_MACHINES = {"x86_64": (0, 0xC000003E, 317), "aarch64": (1, 0xC00000B7, 277)}
+_COLUMN, _AUDIT, _SECCOMP = _MACHINES.get(os.uname().machine, (0, 0, 0))
+# A call's number on each machine, and what it does with the path in each of those arguments.
 _CALLS = {
-    "open": ((0,), 1),
-    "openat": ((1,), 2),
-    "creat": ((0,), None),
-    "truncate": ((0,), None),
-    "unlink": ((0,), None),
-    "unlinkat": ((1,), None),
-    "rename": ((0, 1), None),
-    "renameat": ((1, 3), None),
-    "renameat2": ((1, 3), None),
-    "mkdir": ((0,), None),
-    "mkdirat": ((1,), None),
-    "rmdir": ((0,), None),
+    numbers[_COLUMN]: uses
+    for numbers, uses in (
+        ((2, 0), {0: _OPEN}),
+        ((257, 56), {1: _OPEN}),  # openat
+        ((85, 0), {0: CREATE}),  # creat
+        ((76, 45), {0: CHANGE}),  # truncate
+        ((87, 0), {0: CHANGE}),  # unlink
+        ((263, 35), {1: CHANGE}),  # unlinkat
+        ((82, 0), {0: CHANGE, 1: CREATE}),  # rename
+        ((264, 38), {1: CHANGE, 3: CREATE}),  # renameat
+        ((316, 276), {1: CHANGE, 3: CREATE}),  # renameat2
+        ((83, 0), {0: CREATE}),  # mkdir
+        ((258, 34), {1: CREATE}),  # mkdirat
+        ((84, 0), {0: CHANGE}),  # rmdir
+        ((4, 0), {0: STAT}),
+        ((6, 0), {0: STAT}),  # lstat
+        ((262, 79), {1: STAT}),  # newfstatat
+        ((332, 291), {1: STAT}),  # statx
+        ((21, 0), {0: STAT}),  # access
+        ((269, 48), {1: STAT}),  # faccessat
+        ((439, 439), {1: STAT}),  # faccessat2
+    )
+    if numbers[_COLUMN]
 }
-# By machine: its audit number, the number of seccomp(), and those of the calls above, in order.
-_MACHINES = {
-    "x86_64": (0xC000003E, 317, (2, 257, 85, 76, 87, 263, 82, 264, 316, 83, 258, 84)),
-    "aarch64": (0xC00000B7, 277, (None, 56, None, 45, None, 35, None, 38, 276, None, 34, None)),
-}
-_AUDIT, _SECCOMP, _NUMBERS = _MACHINES.get(os.uname().machine, (0, 0, ()))
-_BY_NUMBER = {n: call for n, call in zip(_NUMBERS, _CALLS.values()) if n}  # noqa: B905 - Python 3.6
 
 _LOAD, _AND, _IF_EQUAL, _IF_ANY_SET, _RETURN = 0x20, 0x54, 0x15, 0x45, 0x06
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
@@ -58,22 +71,36 @@ class FileWatch:
     """For one child and its descendants. Where seccomp cannot report, the list stays empty."""
 
     def __init__(self) -> None:
-        self._requests: dict[tuple[str, bool], None] = {}
+        self._requests: dict[tuple[str, str], None] = {}
+        self._folder = ""
         self._closed = False
 
-    def take(self) -> list[tuple[str, bool]]:
-        """Each path since it was last asked, in order, and whether the call would change it."""
+    def take(self) -> list[tuple[str, str]]:
+        """Each path since it was last asked, in order, with its use."""
         requests, self._requests = self._requests, {}
         return list(requests)
 
     def close(self) -> None:
         self._closed = True
 
-    def call(self, work: Callable[[], T]) -> T:
-        """Do `work` in a thread of its own, whose children are watched. Raises OSError."""
+    def call(
+        self,
+        work: Callable[[], T],
+        folder: str,
+        thorough: bool,
+        first: Callable[[], None] | None = None,
+    ) -> T:
+        """Do `work` in a thread of its own, whose children are watched. Raises OSError.
+
+        Listed paths are absolute, or start from `folder`. Only `thorough` lists PEEK and STAT.
+        `first` is called in that thread before it is watched.
+        """
+        self._folder = os.path.realpath(folder)
         try:
             with ThreadPoolExecutor(1) as thread:
-                listener = thread.submit(_install_filter).result()
+                if first:
+                    thread.submit(first).result()
+                listener = thread.submit(_install_filter, thorough).result()
                 if listener is not None:
                     threading.Thread(target=self._listen, args=(listener,), daemon=True).start()
                 done = thread.submit(work)
@@ -98,42 +125,62 @@ class FileWatch:
         notice = fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))
         identity, pid, _, number, _, _, *arguments = _NOTICE.unpack(notice)
         try:
-            if len(self._requests) < _MOST_REQUESTS:
-                self._requests.update(dict.fromkeys(_requests(pid, number, arguments)))
+            # The thread that starts the child is under the filter too.
+            if len(self._requests) < _MOST_REQUESTS and not _is_own_thread(pid):
+                self._note(pid, _CALLS[number], arguments)
         finally:
             fcntl.ioctl(listener, _SEND, _ANSWER.pack(identity, 0, 0, _GO_AHEAD))
+
+    def _note(self, pid: int, uses: dict[int, str], arguments: list[int]) -> None:
+        for index, use in uses.items():
+            path = _text_at(pid, arguments[index])
+            if path and not path.startswith("/"):
+                # An `at` call's path starts from the folder that the argument before it has open.
+                start = _AT_FDCWD if 0 in uses else arguments[index - 1] & 0xFFFFFFFF
+                link = "cwd" if start == _AT_FDCWD else f"fd/{start}"
+                folder = os.readlink(f"/proc/{pid}/{link}") + "/"  # noqa: PTH115 - Python 3.6
+                if folder.startswith(self._folder + "/"):
+                    folder = folder[len(self._folder) + 1 :]
+                path = folder + path
+            if path:
+                self._requests[path, _opening(arguments[index + 1]) if use == _OPEN else use] = None
 
 
 def is_available() -> bool:
     with ThreadPoolExecutor(1) as thread:
-        listener = thread.submit(_install_filter).result()
+        listener = thread.submit(_install_filter, False).result()
     if listener is not None:
         os.close(listener)
     return listener is not None
 
 
-def _requests(pid: int, number: int, arguments: list[int]) -> Iterator[tuple[str, bool]]:
-    paths, flags = _BY_NUMBER[number]
-    changes = flags is None or bool(arguments[flags] & (os.O_ACCMODE | os.O_CREAT))
+def _is_own_thread(pid: int) -> bool:
+    return os.access(f"/proc/self/task/{pid}", os.F_OK)
+
+
+def _text_at(pid: int, address: int) -> str:
+    if address >> 63:  # No address of the child's, and too large for pread.
+        return ""
     memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
     try:
-        for index in paths:
-            if arguments[index] >> 63:  # No address of the child's, and too large for pread.
-                continue
-            path = os.fsdecode(os.pread(memory, _PATH_MAX, arguments[index]).partition(b"\0")[0])
-            # An `at` call's path starts from the folder that the argument before it has open.
-            folder = arguments[index - 1] & 0xFFFFFFFF if paths[0] else _AT_FDCWD
-            if path and (folder == _AT_FDCWD or path.startswith("/")):
-                yield path, changes
+        return os.fsdecode(os.pread(memory, _PATH_MAX, address).partition(b"\0")[0])
     finally:
         os.close(memory)
 
 
-def _install_filter() -> int | None:
+def _opening(flags: int) -> str:
+    if flags & os.O_CREAT:
+        return CREATE
+    if flags & os.O_ACCMODE:
+        return CHANGE
+    return PEEK if flags & os.O_CLOEXEC else READ
+
+
+def _install_filter(thorough: bool) -> int | None:
     """On this thread alone. Returns the descriptor on which calls are reported."""
-    if sys.platform != "linux" or not _BY_NUMBER or _kernel() < (5, 5):
+    if sys.platform != "linux" or not _AUDIT or _kernel() < (5, 5):
         return None
-    instructions = [struct.pack("HBBI", *each) for each in _program()]
+    instructions = [struct.pack("HBBI", *each) for each in _program(thorough)]
     code = ctypes.create_string_buffer(b"".join(instructions))
     program = struct.pack("HP", len(instructions), ctypes.addressof(code))
     libc, word = ctypes.CDLL(None), ctypes.c_ulong
@@ -147,24 +194,24 @@ def _kernel() -> tuple[int, ...]:
     return tuple(map(int, os.uname().release.partition("-")[0].split(".")[:2]))
 
 
-def _program() -> Iterator[tuple[int, int, int, int]]:
+def _program(thorough: bool) -> Iterator[tuple[int, int, int, int]]:
     """In BPF: an operation, how far to jump if true and if false, and an operand."""
     yield from [(_LOAD, 0, 0, _MACHINE_AT), (_IF_EQUAL, 1, 0, _AUDIT), (_RETURN, 0, 0, _ALLOW)]
     yield _LOAD, 0, 0, _NUMBER_AT
-    for number, (_, flags) in _BY_NUMBER.items():
-        body = [(_RETURN, 0, 0, _NOTIFY)]
-        if flags is not None:
-            load_flags = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * flags)
+    for number, uses in _CALLS.items():
+        index, use = min(uses.items())
+        body = [(_RETURN, 0, 0, _NOTIFY if thorough or use != STAT else _ALLOW)]
+        if use == _OPEN:
+            load_flags = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * (index + 1))
             body = [
                 # Before Linux 6.2, Landlock lets a file that may only be read be emptied this way.
                 load_flags,
                 (_AND, 0, 0, os.O_TRUNC | os.O_ACCMODE),
                 (_IF_EQUAL, 0, 1, os.O_TRUNC | os.O_RDONLY),
                 (_RETURN, 0, 0, _FAIL | errno.EACCES),
-                # The loader and the C library set this flag for their own files, which are many.
                 load_flags,
                 (_IF_ANY_SET, 0, 1, os.O_CLOEXEC),
-                (_RETURN, 0, 0, _ALLOW),
+                (_RETURN, 0, 0, _NOTIFY if thorough else _ALLOW),
                 *body,
             ]
         yield _IF_EQUAL, 0, len(body), number

@@ -57,7 +57,9 @@ def start_step(
 ) -> subprocess.Popen[bytes]:
     """Raises OSError."""
     spawn = partial(start, step.argv, str(step.cwd), {**BASE_ENVIRONMENT, **step.env}, descriptors)
-    return step.sandbox.start(step.cwd, watch, spawn) if step.sandbox else spawn()
+    if step.sandbox is None:
+        return spawn()
+    return step.sandbox.start(step.cwd, watch, partial(spawn, step.sandbox.thorough))
 
 
 def _tree_cpu_seconds(pid: int) -> float:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,15 +25,14 @@ class Sandbox:
     """The child may change only its working folder. It may read that, SYSTEM and `readable`."""
 
     readable: Sequence[Path] = ()
+    thorough: bool = False
+    """Whether to list every way in which it asks about a file, which takes longer."""
 
     def start(self, folder: Path, watch: file_watch.FileWatch, spawn: Callable[[], T]) -> T:
         """Where there is an `obstacle`, the child is only watched. Raises OSError."""
-
-        def spawn_confined() -> T:
-            self._restrict_thread(folder)  # A child inherits its thread's limits.
-            return spawn()
-
-        return watch.call(spawn if obstacle() else spawn_confined)
+        # A child inherits the limits of the thread that starts it.
+        restrict = None if obstacle() else partial(self._restrict_thread, folder)
+        return watch.call(spawn, str(folder), self.thorough, first=restrict)
 
     def _restrict_thread(self, folder: Path) -> None:
         from py_landlock import AccessFs as Fs

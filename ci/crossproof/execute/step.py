@@ -65,8 +65,8 @@ class Outcome:
     cached: bool = False
     warm: bool = False
     """It ran in an emulator that other cases share."""
-    requests: Sequence[tuple[str, bool]] = ()
-    """Each path that a step in a sandbox asked for, and whether it was to change it."""
+    requests: Sequence[tuple[str, str]] = ()
+    """Each path that a step in a sandbox asked for, with its use as in `file_watch`."""
 
     @property
     def ok(self) -> bool:

@@ -28,7 +28,11 @@ class Cancelled(BaseException):
 
 
 def start(
-    argv: Sequence[str], cwd: str, env: Mapping[str, str], descriptors: Sequence[int] = ()
+    argv: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    descriptors: Sequence[int] = (),
+    thoroughly_watched: bool = False,
 ) -> subprocess.Popen[bytes]:
     """In a process group of its own. Raises OSError."""
     return subprocess.Popen(
@@ -39,6 +43,9 @@ def start(
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         pass_fds=descriptors,
+        # To close them, an older Python opens /proc with its lock held, and no thread could answer
+        # the watch. Our own descriptors close at the exec anyway.
+        close_fds=not thoroughly_watched,
         start_new_session=True,
     )
 

@@ -32,9 +32,11 @@ def guest_files(program: Program, root: Path, beside: Iterable[str] = ()) -> dic
     return files
 
 
-def _files_in(path: Path) -> list[Path]:
-    """The file itself, or all in a folder that is not hidden."""
+def _files_in(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    """The file itself, or all in a folder that is not hidden. Links are followed, bar loops."""
     if not path.is_dir():
         return [path]
-    inside = (each for each in sorted(path.rglob("*")) if each.is_file())
-    return [each for each in inside if "/." not in f"/{each.relative_to(path)}"]
+    if (real := path.resolve()) in above:
+        return []
+    inside = (each for each in sorted(path.glob("[!.]*")) if each.is_file() or each.is_dir())
+    return [file for each in inside for file in _files_in(each, (*above, real))]

@@ -24,8 +24,8 @@ _PARAMETER_FORMS = {
     "names": re.compile(rf"({NAME.pattern}( {NAME.pattern}){{0,511}})?"),
     "integer": re.compile(r"[0-9]{1,20}|0x[0-9a-fA-F]{1,16}"),
 }
-# A program of this machine asks these how many cores it has, and what they can do.
-_KERNEL_FILES = ("/proc", "/sys")
+# How a program of this machine learns of its cores, and of time zones.
+_MACHINE_FILES = ("/proc", "/sys", "/usr/share/zoneinfo")
 _QEMU_GDB = ("-S", "-gdb", "tcp:127.0.0.1:${gdb_port}")
 
 
@@ -60,9 +60,22 @@ class Emulator:
         if not self.launcher.confined:
             return None
         named = [each.replace("$$", "$") for each in self._named_outside if each.startswith("/")]
-        named += _KERNEL_FILES if self.launcher.native else ()
+        named += _MACHINE_FILES if self.launcher.native else ()
         named += files_read(self.env) if self.recipe.xtensa else ()
-        return Sandbox([self.installation.root, *code, *map(Path, named)])
+        # An emulator or a driver looks at many files of its own, and gives its guest only `open`.
+        is_plain_program = is_qemu(self.launcher, self.recipe) or not self.recipe.sources
+        thorough = self.launcher.native and is_plain_program
+        return Sandbox([self.installation.root, *code, *map(Path, named)], thorough)
+
+    @property
+    def confinement_hint(self) -> str:
+        """For when it does not start."""
+        if not (self.from_project and self.launcher.confined):
+            return ""
+        return (
+            "\nIts launcher is confined to the case's folder. List what else it reads under "
+            "`reads`. If it writes elsewhere, give it `confined: false`."
+        )
 
     def starts_guest_after(self, image: str, result: str) -> tuple[str, ...]:
         """Until it has asked for one of these files, what it asks for is its own business."""
@@ -72,8 +85,9 @@ class Emulator:
 
     @property
     def env(self) -> dict[str, str]:
-        own = self.launcher.env.items()
-        return {**self.installation.env, **{k: templates.expand(v, self.variables) for k, v in own}}
+        own = {k: templates.expand(v, self.variables) for k, v in self.launcher.env.items()}
+        scratch = {"TMPDIR": "."} if self.launcher.confined else {}
+        return {**scratch, **self.installation.env, **own}
 
     def command(self, image: str, entry: int, arguments: Sequence[str]) -> list[str]:
         semihosting = (f"arg={each.replace(',', ',,')}" for each in ("runner", *arguments))

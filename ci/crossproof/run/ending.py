@@ -69,11 +69,8 @@ def abnormal_end(
         message = f"The emulator {outcome.summary}, through no fault of the model.{said}"
         if _CANNOT_WRITE in outcome.output:
             message += "\nCheck the free space on the disk that --out is on."
-        elif emulator.from_project and emulator.launcher.confined:
-            message += (
-                "\nIt is confined to the case's folder. If it needs other files, list them under "
-                "its launcher's `reads`, or give that `confined: false`."
-            )
+        else:
+            message += emulator.confinement_hint
         return Failure(status="error", message=message, cause="environment", log=log)
     if outcome.ending is Ending.EXITED and outcome.status < 0:
         return Failure(status="fault", message=f"The runner {outcome.summary}.{said}", log=log)

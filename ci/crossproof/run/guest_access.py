@@ -3,24 +3,24 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 from crossproof.diagnose.wording import at_most
 from crossproof.execute import Step
+from crossproof.execute.file_watch import CHANGE, CREATE, PEEK, STAT
 from crossproof.execute.sandbox import SYSTEM
 from crossproof.results import Failure, Result
 from crossproof.run.invocation import CaseFolder
 
 Told = TypeVar("Told", Failure, Result)
-Requests = Sequence[tuple[str, bool]]
+Requests = Sequence[tuple[str, str]]
 
 _PATHS_SHOWN = 5
-# Its own streams, and where the C library looks for translations of its messages.
+# Its own streams, and where the C library looks for its locale.
 _HARMLESS = (
     *("/dev/fd", "/dev/null", "/dev/stderr", "/dev/stdin", "/dev/stdout"),
-    *("/usr/share/locale", "/usr/share/locale-langpack"),
+    *("/usr/lib/locale", "/usr/share/locale", "/usr/share/locale-langpack"),
 )
 _REMEDY = (
     "A case sees only its own folder. List what the model reads under its `files`, and open each "
@@ -37,7 +37,7 @@ class GuestAccess:
     absent: tuple[str, ...] = ()
     """They were not there, or their folder was not."""
     system: tuple[str, ...] = ()
-    """Of this machine, which an emulator has to be allowed to read."""
+    """What it could learn of all the same: the system's files, and whether another exists."""
 
     @property
     def is_repeatable(self) -> bool:
@@ -45,7 +45,8 @@ class GuestAccess:
         return not (self.refused or self.absent or self.system)
 
     def refusal(self) -> str:
-        return f"It tried to use {_listed(self.refused)}, outside its case.\n{_REMEDY}"
+        remedy = f"{_REMEDY} It may write only in that folder."
+        return f"It tried to use {_listed(self.refused)}, outside its case.\n{remedy}"
 
     def noted_in(self, told: Told) -> Told:
         """A model may do without a file, so an absent one is only a likely cause."""
@@ -57,12 +58,19 @@ class GuestAccess:
         return told.model_copy(update={"message": f"{told.message}\n{note} {_REMEDY}"})
 
 
-def guest_requests(requests: Requests, after: Sequence[str]) -> Requests:
-    """Those that follow the first for any of `after`. With no `after`, all are the guest's."""
-    if not after:
-        return requests
-    marks = {os.path.normpath(each) for each in after}
-    return list(dropwhile(lambda request: os.path.normpath(request[0]) not in marks, requests))
+def guest_requests(requests: Requests, start: Sequence[str], result: str) -> Requests:
+    """Those from the first for any of `start`. With no `start`, the image is the program.
+
+    Until the harness makes its `result`, a PEEK or a STAT is taken for the loader's.
+    """
+    marks, own = set(map(os.path.normpath, start)), []
+    has_started, in_main = not marks, False
+    for path, use in requests:
+        has_started |= os.path.normpath(path) in marks
+        in_main |= path == result
+        if has_started and (in_main or use not in (PEEK, STAT)):
+            own.append((path, use))
+    return own
 
 
 def sort_requests(
@@ -73,37 +81,49 @@ def sort_requests(
     That is for a reference: it and the target could otherwise agree on doing without the file.
     """
     folder, readable = step.cwd, step.sandbox.readable if step.sandbox else ()
-    code = set(map(os.path.normpath, case.linked))
-    made = (os.path.normpath(path) for path, changes in requests if changes)
-    own = {*case.copied, *case.written, *made} - code
+    code, own = set(map(os.path.normpath, case.linked)), _own_files(requests, case)
     found: dict[str, dict[str, None]] = {"refused": {}, "absent": {}, "system": {}}
-    for written, changes in requests:
+    for written, use in requests:
         name = os.path.normpath(written)
-        stays_inside = not _is_under(name, ["", ".."])
-        if (stays_inside and name in own) or _is_under(name, _HARMLESS):
+        if (name in own and name not in code) or _is_under(name, _HARMLESS):
             continue
-        if not changes and (name in code or _is_under(name, readable)):
+        if use not in (CHANGE, CREATE) and (name in code or _is_under(name, readable)):
             continue
-        kind = _kind(os.path.realpath(folder / written), changes, folder, readable)
-        if kind == "absent" and project and stays_inside and os.path.isfile(project / name):  # noqa: PTH113
+        kind = _kind(os.path.realpath(folder / written), use, folder, readable)
+        may_be_declared = kind == "absent" and not _is_under(name, ["", ".."])
+        if project and may_be_declared and use != CREATE and os.path.exists(project / name):  # noqa: PTH110
             kind = "refused"
         if kind:
             found[kind][written] = None
     return GuestAccess(**{kind: tuple(paths) for kind, paths in found.items()})
 
 
-def _kind(path: str, changes: bool, folder: Path, readable: Sequence[Path]) -> str:
+def _own_files(requests: Requests, case: CaseFolder) -> set[str]:
+    """What its folder had, or what it made there. Either may be gone by now."""
+    given = [PurePath(each) for each in (*case.copied, *case.written)]
+    own = {".", *(str(each) for path in given for each in (path, *path.parents))}
+    for written, use in requests:
+        path = PurePath(os.path.normpath(written))
+        if use == CREATE and str(path.parent) in own and path.name != "..":
+            own.add(str(path))
+    return own
+
+
+def _kind(path: str, use: str, folder: Path, readable: Sequence[Path]) -> str:
     """The field of GuestAccess that it belongs in, if any. `path` has no link in it."""
     # Path.exists raises on an overlong name.
-    if not os.path.exists(os.path.dirname(path) if changes else path):  # noqa: PTH110, PTH120
+    if not os.path.exists(os.path.dirname(path) if use == CREATE else path):  # noqa: PTH110, PTH120
         return "absent"
     if _is_under(path, [os.path.realpath(folder)]):
         return ""
-    if changes:
+    if use in (CHANGE, CREATE):
         return "refused"
     if _is_under(path, map(os.path.realpath, readable)):
         return ""
-    return "system" if _is_under(path, map(os.path.realpath, SYSTEM)) else "refused"
+    if use == STAT or _is_under(path, map(os.path.realpath, SYSTEM)):
+        return "system"
+    # The C library copes without its settings, as in a bare container.
+    return "absent" if use == PEEK and _is_under(path, ["/etc"]) else "refused"
 
 
 def _is_under(path: str, tops: Iterable[str | Path]) -> bool:

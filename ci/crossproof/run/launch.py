@@ -1,6 +1,8 @@
 """Gets the outcome of one invocation: from the cache, a shared emulator, or one of its own."""
 
+import errno
 import hashlib
+import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -54,9 +56,11 @@ def launch(
     with tempfile.TemporaryDirectory(prefix="case-", dir=workspace.work) as name:
         ran = _alone(workspace, step, case, Path(name), most)
         if isinstance(ran, Failure):
-            return judge(ran), GuestAccess()
+            hint = emulator.confinement_hint if os.strerror(errno.EACCES) in ran.message else ""
+            return judge(ran.model_copy(update={"message": ran.message + hint})), GuestAccess()
         outcome = ran[0]
-        requests = guest_requests(outcome.requests, emulator.starts_guest_after(IMAGE, case.result))
+        start = emulator.starts_guest_after(IMAGE, case.result)
+        requests = guest_requests(outcome.requests, start, case.result)
         access = sort_requests(requests, outcome.step, case, invocation.project)
     if access.refused:
         message = access.refusal() + last_words(outcome.output)

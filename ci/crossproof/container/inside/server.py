@@ -81,7 +81,7 @@ def _work(requests: queue.Queue[dict[str, Any]]) -> None:
 
 def _run(request: dict[str, Any]) -> dict[str, Any]:
     before = limits_met()
-    child = start(request["argv"], request["cwd"], request["env"])
+    child = start(request["argv"], request["cwd"], request["env"], (), request["thorough"])
     offer_to_oom_killer(child.pid)
     ending, output = _supervisor.finish(child, **request["limits"])
     after = limits_met() if child.returncode else before
@@ -92,7 +92,7 @@ def _run(request: dict[str, Any]) -> dict[str, Any]:
 def _run_watched(request: dict[str, Any]) -> dict[str, Any]:
     with contextlib.closing(FileWatch()) as watch:
         # To its end in that thread, or the child would pass to the main one and be reaped there.
-        reply = watch.call(lambda: _run(request))
+        reply = watch.call(lambda: _run(request), request["cwd"], request["thorough"])
         return {**reply, "requests": watch.take()}
 
 
