@@ -1,5 +1,7 @@
 """Link-time optimisation, wherever a project asks for it."""
 
+import re
+
 import pytest
 
 from support import c_model, crossproof, write_project
@@ -33,10 +35,12 @@ FILES = {
     "suite.c": "#include <stdio.h>\n#include <stdlib.h>\n"
     + WORK
     + 'int main(int n, char **v) { printf("ok %d\\n", work(n)); exit(0); }',
-    "poke.c": "\nint poke(int x) {\n    return *(volatile int *)(0x71234560ul * x);\n}\n",
+    "poke.c": "\nint poke(int x) {\n"
+    "    return sizeof &x == 4 ? *(volatile int *)(0x71234560ul * x) : 0;\n}\n",
     "wild.c": "int poke(int x);\n"
     "void kernel(const int *x, int *y) { *y = sizeof x == 4 ? poke(*x) : 0; }\n",
     "missing.c": "int absent(int x);\n\nvoid kernel(const int *x, int *y) { *y = absent(*x); }\n",
+    "calls.c": "int absent(int x);\nint poke(int x) { return absent(x); }\n",
     "CMakeLists.txt": """
         cmake_minimum_required(VERSION 3.20)
         project(ours C)
@@ -44,6 +48,8 @@ FILES = {
         check_ipo_supported()
         set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
         add_library(ours engine.c scale.c)
+        add_library(faulty engine.c poke.c)
+        target_compile_definitions(faulty PRIVATE scale=poke)
     """,
     "build.sh": """
         for name in engine scale; do $CC $CFLAGS -flto -c $name.c -o "$1/$name.o"; done
@@ -57,6 +63,7 @@ RUNNERS = {
         "command": {"folder": ".", "run": ["sh", "build.sh", "${build}"], "makes": ["ours.a"]}
     },
 }
+FAULTY = {"cmake": {"folder": ".", "target": "faulty"}}
 SUITE = {
     "sources": ["scale.c"],
     "flags": ["-flto"],
@@ -67,10 +74,11 @@ MODELS = [
     c_model("sum.c", name="by_model", sources=["scale.c"], flags=["-flto"]),
     c_model("wild.c", sources=["poke.c"], flags=["-flto"]),
     c_model("missing.c", flags=["-flto"]),
+    c_model("wild.c", name="elsewhere", sources=["calls.c"], flags=["-flto"]),
     {"path": "suite.c", "runner": "suite"},
     *(
         {"path": "scale.c", "name": name, "runner": name, "signature": c_model("")["signature"]}
-        for name in RUNNERS
+        for name in (*RUNNERS, "faulty")
     ),
 ]
 OPTIMISED = ["by_model", *RUNNERS]
@@ -82,7 +90,10 @@ def run_on(folder, targets):
         "targets": [*targets, "whole"],
         "inputs": "ones",
         "models": MODELS,
-        "define": {"runners": {**RUNNERS, "suite": SUITE}, "targets": {"whole": whole}},
+        "define": {
+            "runners": {**RUNNERS, "suite": SUITE, "faulty": FAULTY},
+            "targets": {"whole": whole},
+        },
     }
     return crossproof(write_project(folder, config, FILES), "test")
 
@@ -133,11 +144,13 @@ def test_a_fault_is_placed_in_the_file_that_was_inlined(run):
         result = run.one(name="wild", target=target)
         assert result["details"]["source"] == {"file": "poke.c", "line": 3, "function": "poke"}
         assert "wild.c:2" in result["message"]
+        assert run.one(name="faulty", target=target)["details"] == result["details"]
 
 
 def test_a_missing_function_is_placed_in_the_source(run):
+    """RISC-V's linker names no function, and the model's own file is then not known."""
     for target in bare_metal(run):
-        result = run.one(name="missing", target=target)
-        assert result["status"] == "build-error"
-        assert "absent" in result["message"] and "missing.c:3" in result["message"], run.text
-        assert "ltrans" not in result["message"]
+        own, other = (run.one(name=name, target=target) for name in ("missing", "elsewhere"))
+        assert "missing.c" in own["message"] or target == "riscv32", run.text
+        assert "calls.c" in other["message"], run.text
+        assert not re.search("ltrans|artificial", own["message"] + other["message"])

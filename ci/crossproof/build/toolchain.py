@@ -10,6 +10,7 @@ from crossproof.build.declared_inputs import files_read
 from crossproof.build.link_line import is_shared_library
 from crossproof.errors import UsageError
 from crossproof.execute import Step
+from crossproof.hashing import short_hash
 from crossproof.plan import PlannedTarget, flags, paths
 from crossproof.roots import Roots
 from crossproof.store import Installation
@@ -112,6 +113,9 @@ class Toolchain:
         rest = [*self._roots.prefix_map_flags, "-MD", "-MT", "object", "-MF", str(depfile)]
         step = self._step(command, [*rest, "-c", str(unit.source)], output)
         inputs = None if step.inputs is None else [unit.source, *step.inputs]
+        if any(flag.startswith("-flto") for flag in command) and "-fno-lto" not in command:
+            # Such an object names its sources from this very folder, so no other may reuse it.
+            step = replace(step, env={**step.env, "BUILT_IN": short_hash(str(self.cwd))})
         return replace(step, inputs=inputs, depfile=depfile)
 
     def link_step(self, objects: Sequence[Path], libraries: Sequence[str], output: Path) -> Step:

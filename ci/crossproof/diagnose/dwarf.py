@@ -1,10 +1,11 @@
 """Functions, files and lines from DWARF 2 to 5, with no binutils."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from crossproof.diagnose.places import Place, tidy_path
+from crossproof.diagnose.places import MERGED_UNIT, Place, tidy_path
 
 _FUNCTIONS = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine")
 _NAMED_SCOPES = ("DW_TAG_namespace", "DW_TAG_class_type", "DW_TAG_structure_type")
@@ -13,6 +14,8 @@ _CALL_SITES = {
     "DW_TAG_GNU_call_site": ("DW_AT_low_pc", "DW_AT_abstract_origin"),
 }
 _LONGEST_ORIGIN_CHAIN = 8
+# -flto puts the folder that a compiler ran in before paths that were already from the project's.
+_BUILD_FOLDER = re.compile(r"^(?:.*?/)??builds/(?:[^/]+/){3}build/")
 
 
 class Unit:
@@ -88,9 +91,10 @@ class Unit:
             return ""
         entry = files[number]
         # Folder 0 is the compiler's own, which is `base` again.
-        return tidy_path(
-            base, folders[entry.dir_index] if entry.dir_index else "", _text(entry.name)
-        )
+        folder = folders[entry.dir_index] if entry.dir_index else ""
+        path = tidy_path(base, folder, _text(entry.name))
+        is_merged = _text(_value(self._top, "DW_AT_name")) == MERGED_UNIT
+        return _BUILD_FOLDER.sub("", path) if is_merged else path
 
     def _functions_at(self, address: int) -> list[Any]:
         """Outermost first."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from crossproof.diagnose.known_causes import cause_of_symbol
 from crossproof.diagnose.linker_output import Reference
 from crossproof.diagnose.objects import ObjectFile, objects_in
-from crossproof.diagnose.places import Place, tidy_path
+from crossproof.diagnose.places import MERGED_UNIT, Place, tidy_path
 from crossproof.diagnose.wording import at_most, counted, indented
 from crossproof.execute import Step
 from crossproof.results import SourceLine
@@ -88,10 +88,21 @@ class _Finder:
             root in (self._step.cwd / owner).resolve().parents for root in self._step.tools
         )
         for place in _places(file, references):
-            if owner in self._linked or not is_toolchains:
+            if place.file.endswith(MERGED_UNIT):
+                yield from self._merged_users(references[0].symbol, place.function)
+            elif owner in self._linked or not is_toolchains:
                 yield _User(self._portable(place), self._library(owner))
             else:
                 yield from self._callers_of(place.function, owner)
+
+    def _merged_users(self, symbol: str, function: str) -> list[_User]:
+        """After -flto the linker may not know the file, so the objects are asked."""
+        users = [
+            _User(self._portable(place), self._library(file.name))
+            for file in self._linked.values()
+            if (place := file.user_before_merging(symbol, function))
+        ]
+        return users or [_User(Place("code that -flto made"))]
 
     def _callers_of(self, function: str, owner: str) -> list[_User]:
         through = f"{function} in {posixpath.basename(owner.rpartition('(')[0])}"

@@ -23,6 +23,7 @@ _MEMBER = re.compile(r"(.+)\(([^()]+)\)")
 _ARCHIVE_MAGIC, _MEMBER_HEADER_SIZE = b"!<arch>\n", 60
 _XTENSA_32 = 1
 _SECTION_SPACING = 1 << 20
+_EARLY_DEBUG = re.compile(rb"\.gnu\.debuglto_(\.debug_\w+)")
 _NEEDED_DWARF = (".debug_info", ".debug_line", ".debug_ranges", ".debug_rnglists")
 
 
@@ -43,6 +44,23 @@ class ObjectFile:
         if not re.search(spelling.encode(), self._content):
             return {}
         return _attempt(lambda: self._users(spelling), {})
+
+    def user_before_merging(self, symbol: str, function: str) -> Place | None:
+        """If it was compiled with -flto and refers to the symbol: `function`, or else its file."""
+
+        def find() -> Place | None:
+            tables = (s for s in self._elf.iter_sections() if s.name.startswith(".gnu.lto_.symtab"))
+            entry = re.compile(rf"(?<![\w.$]){_spelling(symbol)}\0\0".encode())
+            if not any(entry.search(table.data()) for table in tables):
+                return None
+            # Under their usual names, its early debug sections can be read as any others.
+            renamed = _EARLY_DEBUG.sub(lambda m: m[1].ljust(len(m[0]), b"\0"), self._content)
+            if (place := ObjectFile(self.name, renamed).file_of(function)).file:
+                return place
+            files = (each.name for each in self._symbols if each["st_info"]["type"] == "STT_FILE")
+            return Place("code", next(files))
+
+        return _attempt(find, None)
 
     def definition(self, name: str) -> Place | None:
         # The compiler's copies of a function are named like `f.constprop.0`.

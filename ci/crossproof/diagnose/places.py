@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from crossproof.results import SourceLine
 
+MERGED_UNIT = "<artificial>"
+"""What GCC calls the source file of the code that -flto makes."""
+
 # The first three are the roots that `Workspace.roots` maps; the rest are distributions' builds.
 _SUPPORT = re.compile(
     r"^(?:crossproof/(?:targets|runners/harness)|crossproof-home)/"
