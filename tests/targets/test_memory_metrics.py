@@ -154,6 +154,13 @@ def test_what_runs_before_and_after_main_counts(run, target, name):
     assert figures["instructions"] < 200
 
 
+def test_the_table_of_exit_handlers_counts_with_or_without_cxx(run, target):
+    in_c, in_cxx = (metrics(run, target, name) for name in ("atexit", "global"))
+    table_in_c, table_in_cxx = (e["ram"] - e["stack"] - e["heap"] for e in (in_c, in_cxx))
+    assert table_in_c > 256
+    assert table_in_cxx > 256 or target == "hifi4"  # Where GCC uses .dtors instead.
+
+
 @pytest.mark.parametrize("name", ["pool", "new"])
 def test_an_allocator_with_a_pool_has_no_heap_figure_and_counts_as_ram(run, target, name):
     figures = metrics(run, target, name)

@@ -21,6 +21,8 @@ PRELUDE = """
     #define RETURN "0x4770"
     #define CALL(address) ((void (*)(void))((uintptr_t)(address) | 1))()
     #define FAR_CODE() CALL(crossproof_flash_start + 0x10000)
+    #define STOP_THE_TIMERS() *(volatile int *)0xe000e010 = 0; \\
+        if (__ARM_ARCH == 6) *(volatile int *)0x40009004 = 1
     #endif
 """
 # In the order that they run. Each has what it does on a target, and the status that this earns.
@@ -41,6 +43,9 @@ KERNELS = {
     "faults": ("__builtin_trap();", "fault"),
     "big_frame": ("volatile int a[9000]; a[*x] = 1; *y = a[*x];", "pass"),
     "loops": ("for (volatile int i = 0; i < 200000; i++) {}", "pass"),
+    "stops_the_timers": ("STOP_THE_TIMERS(); for (volatile int i = 0; i < 9; i++) {}", "pass"),
+    "stays_masked": ('__asm__("cpsid i"); for (volatile int i = 0; i < 300000; i++) {}', "pass"),
+    "sleeps": ('__asm__("wfi");', "pass"),
     "leaves_early": ("exit(0);", "error"),
     "hangs": ("for (;;) {}", "timeout"),
 }

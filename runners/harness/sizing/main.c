@@ -28,8 +28,11 @@ void crossproof_report_fault(const crossproof_fault *fault) { (void)fault; }
 
 void crossproof_report_position(uintptr_t pc, uintptr_t caller) { (void)pc, (void)caller; }
 
-/* Takes the place of the bare-metal one, which needs library code that an engine may need too. */
+/* The bare-metal versions of these two need library code that an engine may need too. */
+
 void crossproof_measure_stack(int (*work)(void)) { work(); }
+
+void crossproof_measured_exit(int status) { crossproof_tracing = status; }
 
 #ifndef CROSSPROOF_STANDALONE
 int main(void) {

@@ -25,6 +25,11 @@ static inline bool is_between(uintptr_t address, const void *start, const void *
     return address >= (uintptr_t)start && address < (uintptr_t)end;
 }
 
+static inline bool is_empty(const void *start, const void *end) {
+    __asm__("" : "+r"(start)); /* Or the compiler may take two arrays to be apart. */
+    return start == end;
+}
+
 /* By difference, because a frame may be so large that the stack pointer wraps around. */
 static inline bool is_below_stack(uintptr_t sp) {
     return (intptr_t)(sp - (uintptr_t)crossproof_stack_bottom) < 0;
@@ -158,8 +163,9 @@ extern void (*crossproof_on_timer)(uintptr_t pc, uintptr_t caller, uintptr_t sp)
 extern void (*crossproof_on_exit)(int status); /* Called by _exit, and does not return. */
 NORETURN void crossproof_exit_now(int status);
 
-/* For the program's constructors and destructors. */
+/* For the program's constructors, and for its destructors and exit handlers. */
 void crossproof_measure_stack(int (*work)(void));
+NORETURN void crossproof_measured_exit(int status);
 
 /* Reports a fault, first correcting its cause if the stack or the heap had run out. */
 NORETURN void crossproof_raise(crossproof_fault fault);

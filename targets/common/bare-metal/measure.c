@@ -1,8 +1,17 @@
 /* Measures each phase of a program's life, and sums them up as it exits. */
+#include <stdlib.h>
+
 #include "bare_metal.h"
 
 /* Between our own frames and the work's, so that ours are not measured. */
 enum { STACK_GAP = 512, STACK_ALIGNMENT = 16 };
+
+extern const char __fini_array_start[], __fini_array_end[];
+
+/* Each is null unless it is linked for another reason. */
+extern const char linked_atexit[] __asm__("atexit") WEAK;
+extern const char linked_cxa_atexit[] __asm__("__cxa_atexit") WEAK;
+extern const char linked_on_exit[] __asm__("on_exit") WEAK;
 
 static uint32_t *top;
 static size_t deepest_stack;
@@ -36,10 +45,20 @@ static int run_phase(int (*work)(void), bool counted) {
     return crossproof_run_counted(work, top);
 }
 
-/* Weak, so that the link which sizes an engine can leave out all that this calls. */
+/* This and the next are weak, so that the link which sizes an engine has none of their calls. */
 WEAK void crossproof_measure_stack(int (*work)(void)) {
     run_phase(work, false);
     end_phase();
+}
+
+static int destroy_all(void) { exit(exit_status); }
+
+WEAK void crossproof_measured_exit(int status) {
+    exit_status = status;
+    if (!is_empty(__fini_array_start, __fini_array_end) || linked_atexit || linked_cxa_atexit ||
+        linked_on_exit)
+        crossproof_measure_stack(destroy_all);
+    exit(status);
 }
 
 int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {

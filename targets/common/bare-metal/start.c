@@ -8,15 +8,9 @@ enum { MAX_ARGUMENTS = 64, PAINTED_HEAP_SIZE = 1 << 20, STATUS_USAGE = 2 };
 typedef void (*constructor)(void);
 extern const constructor __preinit_array_start[], __preinit_array_end[];
 extern const constructor __init_array_start[], __init_array_end[];
-extern const constructor __fini_array_start[], __fini_array_end[];
 extern uint32_t crossproof_bss_start[], crossproof_bss_end[];
 
 int main(int argc, char **argv);
-
-/* Each is null unless the program calls it. */
-extern const char linked_atexit[] __asm__("atexit") WEAK;
-extern const char linked_cxa_atexit[] __asm__("__cxa_atexit") WEAK;
-extern const char linked_on_exit[] __asm__("on_exit") WEAK;
 
 void (*crossproof_on_timer)(uintptr_t pc, uintptr_t caller, uintptr_t sp);
 void (*crossproof_on_exit)(int status);
@@ -39,15 +33,6 @@ static int construct_all(void) {
     return 0;
 }
 
-static int status_of_main;
-
-static int destroy_all(void) { exit(status_of_main); }
-
-static bool is_empty(const constructor *start, const constructor *end) {
-    __asm__("" : "+r"(start)); /* Or the compiler may take two arrays to be apart. */
-    return start == end;
-}
-
 void crossproof_start(void) {
     /* Volatile keeps this a loop over words: the C library's memset goes byte by byte. */
     for (volatile uint32_t *word = crossproof_bss_start; word != crossproof_bss_end; word++)
@@ -68,9 +53,5 @@ void crossproof_start(void) {
     if (!is_empty(__preinit_array_start, __preinit_array_end) ||
         !is_empty(__init_array_start, __init_array_end))
         crossproof_measure_stack(construct_all);
-    status_of_main = main(argc, argv);
-    if (!is_empty(__fini_array_start, __fini_array_end) || linked_atexit || linked_cxa_atexit ||
-        linked_on_exit)
-        crossproof_measure_stack(destroy_all);
-    exit(status_of_main);
+    crossproof_measured_exit(main(argc, argv));
 }
