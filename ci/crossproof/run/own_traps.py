@@ -37,7 +37,7 @@ def launch_sparing_own_traps(
     went_wrong = isinstance(end, Failure) or result.status == "mismatch"
     if not went_wrong or result.cause or not (content := without_probes(invocation.image)):
         return first
-    with tempfile.TemporaryDirectory(prefix="unprobed-", dir=workspace.work) as folder:
+    with tempfile.TemporaryDirectory(prefix="case-", dir=workspace.work) as folder:
         image = Path(folder, invocation.image.name)
         image.write_bytes(content)
         unprobed = replace(invocation, image=image)
