@@ -8,20 +8,14 @@ import io
 import os
 import signal
 import sys
-import threading
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from types import FrameType
 
 from crossproof.cli.arguments import parse_arguments
+from crossproof.cli.interrupts import signals_as_interrupts
 from crossproof.errors import CrossproofError, EnvironmentFailure
 from crossproof.report.text import printable
-
-
-class _Signalled(KeyboardInterrupt):
-    def __init__(self, number: int) -> None:
-        self.number = number
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with _signals_as_interrupts(), _offline(arguments.offline), _rare_collections():
+        with signals_as_interrupts(), _offline(arguments.offline), _rare_collections():
             return _dispatch(arguments)
     except CrossproofError as error:
         if arguments.debug:
@@ -91,23 +85,3 @@ def _offline(asked: bool) -> Iterator[None]:
     finally:
         os.environ.pop(OFFLINE, None)
         os.environ.update({} if before is None else {OFFLINE: before})
-
-
-@contextmanager
-def _signals_as_interrupts() -> Iterator[None]:
-    """A cancelled CI job or a closed terminal cleans up just as Ctrl-C does."""
-
-    def interrupt(number: int, _frame: FrameType | None) -> None:
-        raise _Signalled(number)
-
-    numbers = [signal.SIGTERM, signal.SIGHUP]
-    if threading.current_thread() is not threading.main_thread():
-        numbers = []
-    # Under nohup, SIGHUP is ignored and must stay so.
-    numbers = [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]
-    previous = {number: signal.signal(number, interrupt) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
