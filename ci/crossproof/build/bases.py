@@ -21,6 +21,8 @@ class Base:
     toolchain: Toolchain
     prelinked: bool
     standalone: bool = False
+    cxx: bool = True
+    """Even unused, the C++ runtime brings in the table that `exit` goes through."""
     sizing: bool = False
     """With no harness, which would hide the library code that the engine uses too."""
 
@@ -44,7 +46,7 @@ class Bases:
 
     def units(self, base: Base) -> tuple[Unit, ...]:
         frame = self._frames[base.toolchain]
-        platform = frame.without_cxx_runtime if base.prelinked else frame.platform
+        platform = frame.platform if base.cxx else frame.without_cxx_runtime
         if base.sizing:
             return (*platform, base.sizing_unit(frame.sizing_main))
         return (*platform, *(frame.wrapper if base.standalone else frame.harness))
@@ -80,7 +82,7 @@ def first_choice(toolchain: Toolchain, engine: Engine) -> Base:
     `--wrap` misses its calls, say, and it has taken a function from libc that a library replaces.
     """
     target = toolchain.target
-    is_plain_c = not any(unit.source.suffix in CXX_SUFFIXES for unit in engine.units)
-    is_simple = is_plain_c and not (engine.libraries or engine.standalone or engine.executable)
+    cxx = bool(engine.libraries) or any(unit.source.suffix in CXX_SUFFIXES for unit in engine.units)
+    is_simple = not (cxx or engine.standalone or engine.executable)
     may_prelink = target.toolchain.prelink and target.is_as_shipped
-    return Base(toolchain, may_prelink and is_simple, engine.standalone)
+    return Base(toolchain, may_prelink and is_simple, engine.standalone, cxx)

@@ -103,12 +103,14 @@ class ImageBuilder:
         if isinstance(objects, Failure):
             return objects
         base = first_choice(toolchain, engine)
-        if base.prelinked and not self._bases.overrides(base, objects):
+        if base.prelinked and self._bases.overrides(base, objects):
+            base = replace(base, prelinked=False)
+        if not base.cxx:
             image = self._linked(wanted, base, objects, output)
             if isinstance(image, Image):
                 return image
         # A failure is explained from this link, which names the objects that a user knows.
-        return self._linked(wanted, replace(base, prelinked=False), objects, output)
+        return self._linked(wanted, replace(base, prelinked=False, cxx=True), objects, output)
 
     def _linked(
         self, wanted: Wanted, base: Base, objects: Sequence[Product], output: Path
