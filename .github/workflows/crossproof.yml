@@ -298,4 +298,4 @@ jobs:
             esac
           done
           exit "$status"
-# Checksum of the lines above: 41c25ad81370
+# Checksum of the lines above: 08361d369194

@@ -168,6 +168,14 @@ def test_an_edited_workflow_is_not_replaced(cli, edit):
     assert ("has changed" in cli("workflow").stderr, FILE.read_text()) == (True, edited)
 
 
+def test_a_checksum_that_a_merge_left_stale_is_put_right(cli):
+    write_project(".", config())
+    cli("workflow")
+    current = FILE.read_text()
+    FILE.write_text(current.rpartition(" ")[0] + " 0123abcd\n")
+    assert (cli("workflow").status, FILE.read_text()) == (0, current)
+
+
 def test_someone_elses_workflow_is_never_replaced(cli):
     write_project(".", config(), {str(FILE): "name: mine\n"})
     assert (cli("workflow").status, FILE.read_text()) == (2, "name: mine\n")

@@ -52,7 +52,7 @@ class Workflow:
                 f"{shown(self.path)} exists, and was not generated from this config.",
                 "Move it away, or give this workflow another ci.name.",
             )
-        if existing and _was_edited(existing):
+        if existing and _has_edits(existing, self.text):
             raise UsageError(
                 f"{shown(self.path)} has changed since it was generated.",
                 "`crossproof workflow --check` shows how. Put what you need of that in the "
@@ -62,9 +62,11 @@ class Workflow:
             file.write(self.text.encode())
 
 
-def _was_edited(text: str) -> bool:
-    """Without a checksum there is no telling."""
-    generated, mark, checksum = text.rpartition(_CHECKSUM)
+def _has_edits(existing: str, new: str) -> bool:
+    """Without a checksum there is no telling. A merge may leave one that is stale."""
+    generated, mark, checksum = existing.rpartition(_CHECKSUM)
+    if generated == new.rpartition(_CHECKSUM)[0] and checksum.strip().isalnum():
+        return False
     return bool(mark) and checksum.strip() != short_hash(generated)
 
 
