@@ -26,7 +26,9 @@ PRELUDE = """
     #define NAMED(path) (uintptr_t)(path), strlen(path)
     #define REMOVE(path) crossproof_semihost(0x0e, (uintptr_t[]){NAMED(path)})
     #define RENAME(old, new) crossproof_semihost(0x0f, (uintptr_t[]){NAMED(old), NAMED(new)})
+    #define SYSTEM(command) crossproof_semihost(0x12, (uintptr_t[]){NAMED(command)})
     #else
+    #define SYSTEM(command)
     #define REMOVE(path) open(path, O_WRONLY | O_TRUNC)
     #define RENAME(old, new) open(old, O_RDWR | O_APPEND)
     #endif
@@ -51,6 +53,7 @@ ALLOWED = {
     "scratch": 'write_to("mine.txt"); *y += shown("mine.txt") != \'o\';',
     "names_like_ours": "*y += shown(\"inputs.bin\") != 'I' || shown(\"outputs.bin\") != 'O';",
     "plain": "",
+    "starts_a_process": 'SYSTEM("echo A > made.txt"); *y += shown("made.txt");',
     "does_without": 'shown("optional.txt"); write_to("/no-sd-card/log.txt");',
     "needs_a_file": '*y += !shown("tables/deep/a (1).txt");',
 }
@@ -110,6 +113,12 @@ def test_a_guest_has_its_own_folder_and_its_declared_files(replayed, name):
     assert [each["status"] for each in results] == ["pass"] * len(BARE_METAL), results
     assert not any("tried" in warning for each in results for warning in each["warnings"])
     assert "emulator shared" in replayed.log(replayed.one(name=name, target="thumbv6m"))
+
+
+def test_a_guest_cannot_start_a_process(replayed):
+    for target in ("thumbv6m", "riscv32"):
+        result = replayed.one(name="starts_a_process", target=target)
+        assert result["status"] == "fault" and "starts a process" in result["message"]
 
 
 def test_a_file_that_is_absent_is_named_and_fails_nothing(replayed):

@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from crossproof import records
-from support import COMMAND, run_kernels
+from support import COMMAND
 
 
 def test_the_printed_commands_run_in_a_shell_even_after_another_replay(replay, bundles):
@@ -66,28 +66,3 @@ def test_gdb_stops_in_the_kernel(bundles, tmp_path, target):
             assert "exited with status 0. Nothing was compared" in child.stdout.read()
         finally:
             child.terminate()
-
-
-ASKS_THE_HOST = """
-#include <fcntl.h>
-#include <unistd.h>
-void kernel(const int *x, int *y) {
-#ifdef __thumb__
-    static const char command[] = "touch FOLDER/started";
-    const void *block[] = {command, (void *)(sizeof command - 1)};
-    close(open("FOLDER/written", O_WRONLY | O_CREAT | O_TRUNC, 0600));
-    register int operation __asm__("r0") = 0x12; /* SYS_SYSTEM */
-    register const void **arguments __asm__("r1") = block;
-    __asm__ volatile("bkpt 0xab" : "+r"(operation) : "r"(arguments) : "memory");
-#endif
-    *y = *x;
-}
-"""
-
-
-def test_a_guest_can_write_a_file_and_cannot_start_a_process(tmp_path):
-    """The limit that docs/bundles.md states."""
-    source = ASKS_THE_HOST.replace("FOLDER", str(tmp_path))
-    run = run_kernels(tmp_path, {"asks.c": source}, targets=["thumbv6m"])
-    assert (tmp_path / "written").exists(), run.text
-    assert not (tmp_path / "started").exists()

@@ -73,7 +73,10 @@ def abnormal_end(
             message += emulator.confinement_hint
         return Failure(status="error", message=message, cause="environment", log=log)
     if outcome.ending is Ending.EXITED and outcome.status < 0:
-        return Failure(status="fault", message=f"The runner {outcome.summary}.{said}", log=log)
+        message = f"The runner {outcome.summary}."
+        if outcome.status == -signal.SIGSYS and not emulator.launcher.native:
+            message += " QEMU ends a guest that starts a process, as semihosting's SYS_SYSTEM does."
+        return Failure(status="fault", message=message + said, log=log)
     return None
 
 
