@@ -56,11 +56,10 @@ def test_sample_passes_or_fails_as_listed_on_every_target(
 
 
 def test_known_failure_cannot_hide_another_cause(tmp_path: Path) -> None:
-    causes = cause("test_gru_reverse", "GRU direction"), cause("test_loop11", "something else")
+    pool = "test_globallppool_default"
+    causes = cause(pool, "operator GlobalLpPool"), cause("test_loop11", "something else")
     known = known_file(tmp_path, *causes)
-    run = conformance(
-        tmp_path, "test_gru_reverse", "test_loop11", "--target=host", "--known", known
-    )
+    run = conformance(tmp_path, pool, "test_loop11", "--target=host", "--known", known)
     assert run.statuses() == {"xfail"}
     assert run.status == 1
     assert "| `host` | 2 | 0 | 1 | 0 | 0 | 1 |" in run.stdout

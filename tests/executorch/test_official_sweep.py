@@ -56,7 +56,7 @@ def test_a_runner_with_shared_libraries_has_no_sizes(sample):
 def test_nothing_is_built_or_run_again_in_another_folder(sample, tmp_path):
     again = crossproof(tmp_path, "test", model("mlp"), "--target", "aarch64")
     assert again.statuses() == {"pass"}
-    assert not (again.out / "builds").exists()
+    assert not list(again.out.glob("builds/*/"))
     assert all(result["cached"] for result in again.results)
 
 

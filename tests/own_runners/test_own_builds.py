@@ -104,19 +104,22 @@ def test_a_build_always_runs_and_nothing_stale_passes(tmp_path):
     folder = project(tmp_path, runners, FILES | {"build.sh": '"$@"'})
     assert crossproof(folder, "test").statuses() == {"pass"}
 
-    kept = folder / "build/crossproof/builds/thumbv6m/open/cmake/build/kept"
-    kept.touch()
+    build = folder / "build/crossproof/builds/thumbv6m/open/cmake/build"
+    (compiler_check,) = build.glob("CMakeFiles/*/CMakeCCompiler.cmake")
+    configured = compiler_check.stat().st_mtime_ns
+    (build / "mine").touch()
     (folder / "engine.c").write_text(ENGINE.replace("42", "43"))
     (folder / "build.sh").write_text("true")
     run = crossproof(folder, "test")
     assert run.one(runner="cmake")["status"] == "mismatch"
     assert run.one(runner="script")["status"] == "build-error"
-    assert kept.exists(), "the build is incremental"
+    assert compiler_check.stat().st_mtime_ns == configured, "the build is incremental"
 
     # CMake reads a toolchain file's flags only the first time.
     project(folder, {"cmake": cmake("lib", defines=["ANSWER=7"])})
     assert crossproof(folder, "test").statuses() == {"mismatch"}
-    assert not kept.exists()
+    assert compiler_check.stat().st_mtime_ns != configured
+    assert (build / "mine").exists()
 
 
 def test_a_build_that_goes_by_dates_does_not_mix_models_up(tmp_path):

@@ -1,5 +1,6 @@
 """A stale hit is a false pass. Each kind of change must turn a cached pass into a failure."""
 
+import os
 import shutil
 
 import numpy as np
@@ -123,6 +124,15 @@ def test_no_cache_runs_it_again(runs):
     assert (runs[2].one()["status"], runs[2].one()["cached"]) == ("pass", False)
 
 
+def damage(file):
+    """As a disk would, with no change of size or date."""
+    before = file.stat()
+    file.chmod(0o755)
+    file.write_bytes(bytes(before.st_size))
+    file.chmod(before.st_mode)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def test_unpacked_files_are_used_again_only_while_they_are_the_bundles(tmp_path):
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c")]}
     source = "void kernel(const int *x, int *y) { *y = sizeof(void *) == 4 ? WRONG : *x; }"
@@ -140,8 +150,7 @@ def test_unpacked_files_are_used_again_only_while_they_are_the_bundles(tmp_path)
     assert statuses_and_times("test") == first
     assert statuses_and_times("test", "--no-cache")[1] != first[1]
     for file in unpacked.iterdir():
-        file.chmod(0o755)
-        file.write_bytes(b"damaged")
+        damage(file)
     assert statuses_and_times("test")[0] == {"pass"}
     assert statuses_and_times("replay", wrong)[0] == {"mismatch"}
 
@@ -158,7 +167,9 @@ def test_a_bundle_is_kept_only_while_it_is_what_would_be_written(tmp_path):
     write_project(tmp_path, config, {"k.c": source})
     first = package()
     assert package() == first
-    bundle.write_bytes(first[1][:-9] + bytes(9))
+    damage(bundle)
+    assert "has changed since" in crossproof(tmp_path, "package").stderr
+    bundle.unlink()
     assert package()[1] == first[1]
     write_project(tmp_path, config, {"k.c": source.replace("*x;", "-*x;")})
     assert package()[1] != first[1]
