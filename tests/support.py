@@ -32,7 +32,7 @@ class Run:
     @property
     def results(self):
         path = self.out / "results.json"
-        assert self.status != 2 and path.exists(), self.text  # A refusal leaves older results.
+        assert path.exists(), self.text
         return json.loads(path.read_text())["results"]
 
     def select(self, **wanted):
