@@ -53,7 +53,6 @@ ALLOWED = {
     "scratch": 'write_to("mine.txt"); *y += shown("mine.txt") != \'o\';',
     "names_like_ours": "*y += shown(\"inputs.bin\") != 'I' || shown(\"outputs.bin\") != 'O';",
     "plain": "",
-    "starts_a_process": 'SYSTEM("echo A > made.txt"); *y += shown("made.txt");',
     "does_without": 'shown("optional.txt"); write_to("/no-sd-card/log.txt");',
     "needs_a_file": '*y += !shown("tables/deep/a (1).txt");',
 }
@@ -115,10 +114,13 @@ def test_a_guest_has_its_own_folder_and_its_declared_files(replayed, name):
     assert "emulator shared" in replayed.log(replayed.one(name=name, target="thumbv6m"))
 
 
-def test_a_guest_cannot_start_a_process(replayed):
-    for target in ("thumbv6m", "riscv32"):
-        result = replayed.one(name="starts_a_process", target=target)
-        assert result["status"] == "fault" and "starts a process" in result["message"]
+@pytest.mark.parametrize("target", ["thumbv6m", "riscv32"])
+def test_a_guest_cannot_start_a_process(tmp_path, target):
+    source = kernel('SYSTEM("echo A > made.txt"); *y += shown("made.txt");')
+    config = {"targets": [target], "inputs": ["ones"], "models": [c_model("starts.c")]}
+    write_project(tmp_path, config, {"starts.c": source})
+    result = crossproof(tmp_path, "test").one(target=target)
+    assert result["status"] == "fault" and "starts a process" in result["message"]
 
 
 def test_a_file_that_is_absent_is_named_and_fails_nothing(replayed):
