@@ -9,12 +9,15 @@ import ctypes
 import errno
 import fcntl
 import os
+import re
 import select
 import struct
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -55,7 +58,8 @@ _CALLS = {
     if numbers[_COLUMN]
 }
 
-_LOAD, _AND, _IF_EQUAL, _IF_ANY_SET, _RETURN = 0x20, 0x54, 0x15, 0x45, 0x06
+_LOAD, _AND, _RETURN = 0x20, 0x54, 0x06
+_IF_EQUAL, _IF_ABOVE, _IF_AT_LEAST, _IF_ANY_SET = 0x15, 0x25, 0x35, 0x45
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _NUMBER_AT, _MACHINE_AT, _ARGUMENTS_AT = 0, 4, 16
 _NO_NEW_PRIVILEGES, _SET_FILTER, _NEW_LISTENER = 38, 1, 8
@@ -96,11 +100,12 @@ class FileWatch:
         `first` is called in that thread before it is watched.
         """
         self._folder = os.path.realpath(folder)
+        program = _program(thorough)  # Reads /proc, which `first` may close.
         try:
             with ThreadPoolExecutor(1) as thread:
                 if first:
                     thread.submit(first).result()
-                listener = thread.submit(_install_filter, thorough).result()
+                listener = thread.submit(_install_filter, program).result()
                 if listener is not None:
                     threading.Thread(target=self._listen, args=(listener,), daemon=True).start()
                 done = thread.submit(work)
@@ -148,7 +153,7 @@ class FileWatch:
 
 def is_available() -> bool:
     with ThreadPoolExecutor(1) as thread:
-        listener = thread.submit(_install_filter, False).result()
+        listener = thread.submit(_install_filter, _program(False)).result()
     if listener is not None:
         os.close(listener)
     return listener is not None
@@ -176,11 +181,10 @@ def _opening(flags: int) -> str:
     return PEEK if flags & os.O_CLOEXEC else READ
 
 
-def _install_filter(thorough: bool) -> int | None:
+def _install_filter(instructions: Sequence[bytes]) -> int | None:
     """On this thread alone. Returns the descriptor on which calls are reported."""
     if sys.platform != "linux" or not _AUDIT or _kernel() < (5, 5):
         return None
-    instructions = [struct.pack("HBBI", *each) for each in _program(thorough)]
     code = ctypes.create_string_buffer(b"".join(instructions))
     program = struct.pack("HP", len(instructions), ctypes.addressof(code))
     libc, word = ctypes.CDLL(None), ctypes.c_ulong
@@ -194,13 +198,23 @@ def _kernel() -> tuple[int, ...]:
     return tuple(map(int, os.uname().release.partition("-")[0].split(".")[:2]))
 
 
-def _program(thorough: bool) -> Iterator[tuple[int, int, int, int]]:
+@lru_cache(maxsize=2)
+def _program(thorough: bool) -> Sequence[bytes]:
+    libc = _own_libc() if thorough else []
+    return [struct.pack("HBBI", *each) for each in _instructions(thorough, libc)]
+
+
+def _instructions(thorough: bool, libc: list[range]) -> Iterator[tuple[int, int, int, int]]:
     """In BPF: an operation, how far to jump if true and if false, and an operand."""
     yield from [(_LOAD, 0, 0, _MACHINE_AT), (_IF_EQUAL, 1, 0, _AUDIT), (_RETURN, 0, 0, _ALLOW)]
     yield _LOAD, 0, 0, _NUMBER_AT
     for number, uses in _CALLS.items():
         index, use = min(uses.items())
-        body = [(_RETURN, 0, 0, _NOTIFY if thorough or use != STAT else _ALLOW)]
+        if_thorough = [
+            *_allow_paths_in(libc, index),
+            (_RETURN, 0, 0, _NOTIFY if thorough else _ALLOW),
+        ]
+        body = if_thorough if use == STAT else [(_RETURN, 0, 0, _NOTIFY)]
         if use == _OPEN:
             load_flags = (_LOAD, 0, 0, _ARGUMENTS_AT + 8 * (index + 1))
             body = [
@@ -210,10 +224,37 @@ def _program(thorough: bool) -> Iterator[tuple[int, int, int, int]]:
                 (_IF_EQUAL, 0, 1, os.O_TRUNC | os.O_RDONLY),
                 (_RETURN, 0, 0, _FAIL | errno.EACCES),
                 load_flags,
-                (_IF_ANY_SET, 0, 1, os.O_CLOEXEC),
-                (_RETURN, 0, 0, _NOTIFY if thorough else _ALLOW),
+                (_IF_ANY_SET, 0, len(if_thorough), os.O_CLOEXEC),
+                *if_thorough,
                 *body,
             ]
         yield _IF_EQUAL, 0, len(body), number
         yield from body
     yield _RETURN, 0, 0, _ALLOW
+
+
+def _own_libc() -> list[range]:
+    """Where this process has the C library's constants, the names of its own files among them.
+
+    It reads some of those in the middle of malloc or sysconf, with Python's lock held. Were that
+    reported from the watched thread, no thread could answer.
+    """
+    try:
+        maps = Path("/proc/self/maps").read_bytes()
+    except OSError:
+        return []
+    found = re.findall(rb"^(\w+)-(\w+) r-.*/libc(?:\.so\.6|-[\d.]+\.so)\b.*$", maps, re.MULTILINE)
+    return [range(int(start, 16), int(end, 16)) for start, end in found]
+
+
+def _allow_paths_in(spans: list[range], index: int) -> Iterator[tuple[int, int, int, int]]:
+    """Go on to the next instruction unless that argument points into one of the `spans`."""
+    for span in spans:
+        for high in range(span[0] >> 32, (span[-1] >> 32) + 1):  # BPF has only 32 bits.
+            base = high << 32
+            yield _LOAD, 0, 0, _ARGUMENTS_AT + 8 * index + 4
+            yield _IF_EQUAL, 0, 4, high
+            yield _LOAD, 0, 0, _ARGUMENTS_AT + 8 * index
+            yield _IF_AT_LEAST, 0, 2, max(span[0] - base, 0)
+            yield _IF_ABOVE, 1, 0, min(span[-1] - base, 0xFFFFFFFF)
+            yield _RETURN, 0, 0, _ALLOW
