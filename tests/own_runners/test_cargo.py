@@ -92,3 +92,5 @@ nb = "=1.1.0"
     env = os.environ | {"CROSSPROOF_HOME": str(home)}
     run = crossproof(project(folder, {"glue": runner}, files), "test", env=env)
     assert run.one()["status"] == "pass", run.text
+    # Rust's unoptimised division has deep frames, and this model does not divide.
+    assert run.one()["metrics"]["stack"] < 256

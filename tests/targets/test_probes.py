@@ -123,8 +123,32 @@ def test_a_small_step_needs_a_probe_only_in_a_loop(tmp_path, core, step, branche
     assert [address for address, _ in found] == at[: len(inside)]
 
 
+@pytest.mark.parametrize(
+    ("core", "jumps"),
+    [
+        (ON_THUMB, ["bl", "b.w", "b.n"]),
+        (ON_RISCV, ["jal", "j", "c.jal", "c.j", "call", "tail"]),
+        (ON_XTENSA, ["call0", "j"]),
+    ],
+    ids=["thumb", "riscv", "xtensa"],
+)
+def test_calls_and_jumps_are_followed_both_ways(tmp_path, core, jumps):
+    machine, *tools = core
+    gap = ".rept 64; nop; .endr"
+    both_ways = [f"{jump} line{line}" for line in (0, 2 * len(jumps) + 2) for jump in jumps]
+    code, at = assembled(tmp_path, *tools, [gap, *both_ways, gap, "nop"])
+    found = list(BY_ELF_MACHINE[machine].jumps(code, 0x1000))
+    assert found == [0x1000] * len(jumps) + [0x1000 + at[-2]] * len(jumps)
+
+
 def probed(tmp_path, machine, recipe, flags, preamble, lines):
     """The address and the length of each probe, and where each line starts."""
+    code, starts = assembled(tmp_path, recipe, flags, preamble, lines)
+    sites = sorted(needing_probes(BY_ELF_MACHINE[machine].scan(code, 0), starts, spared=set()))
+    return [(site.address, site.length) for site in sites], starts
+
+
+def assembled(tmp_path, recipe, flags, preamble, lines):
     tools = install(recipe)
 
     def run(program, *arguments):
@@ -133,14 +157,12 @@ def probed(tmp_path, machine, recipe, flags, preamble, lines):
 
     labelled = [f"line{n}: {line}" for n, line in enumerate([*lines, ""])]
     (tmp_path / "code.s").write_text("\n".join([preamble, *labelled, ""]))
-    run("cc", *flags, "-c", "code.s")
-    run("objcopy", "-Obinary", "-j.text", "code.o", "code.bin")
-    at = {row.split()[2]: int(row.split()[0], 16) for row in run("nm", "code.o").splitlines()}
+    run("cc", *flags, "-nostdlib", "-Wl,-Ttext=0,-e0", "code.s", "-o", "code.elf")
+    run("objcopy", "-Obinary", "-j.text", "code.elf", "code.bin")
+    at = {row.split()[2]: int(row.split()[0], 16) for row in run("nm", "code.elf").splitlines()}
 
     starts = [at[f"line{n}"] for n in range(len(labelled))]
-    findings = BY_ELF_MACHINE[machine].scan((tmp_path / "code.bin").read_bytes(), 0)
-    sites = sorted(needing_probes(findings, starts, spared=set()))
-    return [(site.address, site.length) for site in sites], starts
+    return (tmp_path / "code.bin").read_bytes(), starts
 
 
 def test_a_program_with_other_start_up_code_is_left_alone(tmp_path):

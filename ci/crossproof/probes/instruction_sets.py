@@ -60,6 +60,8 @@ class InstructionSet:
     no_op: bytes
     scan: Callable[[bytes, int], Findings]
     """Takes code and its address."""
+    jumps: Callable[[bytes, int], Iterator[int]]
+    """Takes the same, and gives the target of each direct call and unconditional jump."""
     takes_traps: re.Pattern[bytes]
     """Matches any code that may stop a trap from reaching our handler, and in some other."""
 

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 
 from crossproof.probes.instruction_sets import (
     Findings,
@@ -16,6 +17,17 @@ from crossproof.probes.instruction_sets import (
 _SP = 2
 _WFI = 0x10500073
 _LOAD, _OP_IMMEDIATE, _AUIPC, _OP, _LUI, _BRANCH, _JAL = 0x03, 0x13, 0x17, 0x33, 0x37, 0x63, 0x6F
+_JALR = 0x67
+
+
+def _jal_offset(word: int) -> int:
+    bits = (word & 0xFF000) | (word >> 9 & 0x800) | (word >> 20 & 0x7FE)
+    return bits - (word >> 11 & 0x100000)
+
+
+def _compressed_jump_offset(half: int) -> int:
+    bits = (half << 2 & 0x400) | (half >> 1 & 0x340) | (half << 1 & 0x80) | (half << 3 & 0x20)
+    return (bits | half >> 7 & 0x10 | half >> 2 & 0xE) - (half >> 1 & 0x800)
 
 
 def _constant(word: int, following: int, address: int) -> Site | None:
@@ -36,8 +48,7 @@ def _full(word: int, following: int, address: int) -> Site | Loop | None:
         bits = (word << 4 & 0x800) | (word >> 20 & 0x7E0) | (word >> 7 & 0x1E)
         return Loop(address, address + bits - 0x1000) if word >> 31 else None
     if word & 0x80000FFF == 0x80000000 | _JAL:
-        bits = (word & 0xFF000) | (word >> 9 & 0x800) | (word >> 20 & 0x7FE)
-        return Loop(address, address + bits - 0x100000)
+        return Loop(address, address + _jal_offset(word))
     if word >> 7 & 31 != _SP:
         return Site(address, 4, Kind.SLEEPS) if word == _WFI else None
     if word & 0xFF07F == 0x10013:  # addi sp, sp, N
@@ -52,8 +63,7 @@ def _compressed(half: int, address: int) -> Site | Loop | None:
         bits = (half << 1 & 0xC0) | (half << 3 & 0x20) | (half >> 7 & 0x18) | (half >> 2 & 6)
         return Loop(address, address + bits - 0x100)
     if half & 0xF003 == 0xB001:  # c.j, backward
-        bits = (half << 2 & 0x400) | (half >> 1 & 0x340) | (half << 1 & 0x80) | (half << 3 & 0x20)
-        return Loop(address, address + (bits | half >> 7 & 0x10 | half >> 2 & 0xE) - 0x800)
+        return Loop(address, address + _compressed_jump_offset(half))
     if half >> 7 & 31 != _SP:
         return None
     if half & 0xF003 == 0x7001:  # c.addi16sp, downward
@@ -81,6 +91,19 @@ def _scan(code: bytes, start: int) -> Findings:
         at += (found.length if isinstance(found, Site) else length) // 2
 
 
+def _jumps(code: bytes, start: int) -> Iterator[int]:
+    at = 0
+    while at + 2 <= len(code):
+        word, following = struct.unpack("<II", code[at : at + 8].ljust(8, b"\0"))
+        if word & 0x6003 == 0x2001:  # c.jal and c.j
+            yield start + at + _compressed_jump_offset(word)
+        elif word & 0x7F == _JAL:
+            yield start + at + _jal_offset(word)
+        elif word & 0x7F == _AUIPC and following & 0x7F == _JALR:
+            yield start + at + signed(word & ~0xFFF, 32) + signed(following >> 20, 12)
+        at += 4 if word & 3 == 3 else 2
+
+
 _WRITES_MTVEC = re.compile(rb"(?s)(?:..)*?[\x73\xf3].[\x50-\x5f]\x30")
 
-RV32 = InstructionSet(b"\x00\x00", b"\x13\x00\x00\x00", _scan, _WRITES_MTVEC)
+RV32 = InstructionSet(b"\x00\x00", b"\x13\x00\x00\x00", _scan, _jumps, _WRITES_MTVEC)

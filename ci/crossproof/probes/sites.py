@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from crossproof.probes.image import Image
 from crossproof.probes.instruction_sets import (
@@ -26,8 +27,12 @@ _CALIBRATION = "crossproof_make_frame"
 _RUN_BY_HANDLERS = ("crossproof_report_fault", "crossproof_report_position", "crossproof_write_all")
 # Only in a standalone program, where handlers leave through them.
 _WRAPPED_EXITS = ("__wrap__exit", "__wrap__Exit")
-# Handlers run these of libgcc's too. The compiler made their frames, which are small.
-_ARITHMETIC = ("__udivmoddi4", "__udivdi3", "__umoddi3", "__aeabi_uldivmod", "__muldi3")
+# And these, which a program may bring itself, as Rust does, made of other functions.
+_HELPERS = (
+    *("__aeabi_uidiv", "__aeabi_uidivmod", "__aeabi_uldivmod", "__aeabi_ldivmod", "__aeabi_lmul"),
+    *("__udivsi3", "__umodsi3", "__udivdi3", "__umoddi3", "__udivmoddi4", "__mulsi3", "__muldi3"),
+    *("memcpy", "memset", "strlen"),
+)
 
 
 def can_be_probed(image: Image) -> bool:
@@ -44,15 +49,35 @@ def end_of_handlers(image: Image) -> int:
 
 def sites_in(image: Image, instruction_set: InstructionSet) -> list[Site]:
     first, calibration = end_of_handlers(image), image.address(_CALIBRATION)
+    runs, starts = list(image.instruction_runs()), image.function_starts()
     findings = (
         found
-        for run in image.instruction_runs()
+        for run in runs
         if run.stop > first or calibration in run
         for found in instruction_set.scan(image.read(run.start, len(run)), run.start)
         if found.address >= first or found.address == calibration
     )
-    spared = {address for name in _ARITHMETIC for address in image.functions_named(name)}
-    return sorted(set(needing_probes(findings, image.function_starts(), spared)))
+    spared = _reached_from_helpers(image, instruction_set, runs, starts)
+    return sorted(set(needing_probes(findings, starts, spared)))
+
+
+def _reached_from_helpers(
+    image: Image, instruction_set: InstructionSet, runs: Sequence[range], starts: Sequence[int]
+) -> set[int]:
+    """Where each helper starts, and each function that one calls."""
+    first, ends = end_of_handlers(image), dict(pairwise([*starts, 1 << 32]))
+    waiting = [address for name in _HELPERS for address in image.functions_named(name)]
+    reached: set[int] = set()
+    while waiting:
+        function = waiting.pop()
+        if function in reached or function not in ends or function < first:
+            continue
+        reached.add(function)
+        for run in runs:
+            start, stop = max(run.start, function), min(run.stop, ends[function])
+            if start < stop:
+                waiting += instruction_set.jumps(image.read(start, stop - start), start)
+    return reached
 
 
 def needing_probes(
@@ -64,12 +89,14 @@ def needing_probes(
     loops: dict[int, list[Loop]] = defaultdict(list)
     for found in findings:
         function = starts[bisect_right(starts, found.address) - 1]
+        if function in spared:
+            continue
         if isinstance(found, Loop):
             if found.target >= function:
                 loops[function].append(found)
         elif not found.lowers_by:
             yield found
-        elif function not in spared:
+        else:
             small_steps[function].append(found)
     for function, steps in small_steps.items():
         is_repeated = any(

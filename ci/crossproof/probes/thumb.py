@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from crossproof.probes.instruction_sets import (
     Findings,
@@ -141,6 +141,20 @@ def _scan(code: bytes, start: int) -> Findings:
         at += 2 if half >= _WIDE else 1
 
 
+def _jumps(code: bytes, start: int) -> Iterator[int]:
+    count = len(code) // 2
+    halves, at = (*struct.unpack_from(f"<{count}H", code), 0), 0
+    while at < count:
+        first, second, pc = halves[at], halves[at + 1], start + 2 * at + 4
+        if first & 0xF800 == 0xE000:  # b
+            yield pc + 2 * signed(first, 11)
+        elif first & 0xF800 == 0xF000 and second & 0x9000 == 0x9000:  # bl and b.w
+            j1_and_j2 = (second >> 12 & 2 | second >> 11 & 1) ^ (0 if first & 0x400 else 3)
+            high = (first & 0x400) << 2 | j1_and_j2 << 10 | first & 0x3FF
+            yield pc + 2 * signed(high << 11 | second & 0x7FF, 24)
+        at += 2 if first >= _WIDE else 1
+
+
 _TAKES_TRAPS = (
     rb"[\x71\x73]\xb6",  # cpsid f
     rb"[\x80-\x8e]\xf3\x13\x88",  # msr faultmask
@@ -149,5 +163,9 @@ _TAKES_TRAPS = (
 )
 
 THUMB = InstructionSet(
-    b"\xfe\xde", b"\x00\xbf", _scan, re.compile(rb"(?s)(?:..)*?(?:%s)" % b"|".join(_TAKES_TRAPS))
+    b"\xfe\xde",
+    b"\x00\xbf",
+    _scan,
+    _jumps,
+    re.compile(rb"(?s)(?:..)*?(?:%s)" % b"|".join(_TAKES_TRAPS)),
 )

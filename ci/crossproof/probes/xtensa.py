@@ -1,6 +1,7 @@
 """Scans Xtensa code in the call0 ABI, where the stack pointer is a1."""
 
 import re
+from collections.abc import Iterator
 
 from crossproof.probes.instruction_sets import (
     Findings,
@@ -71,6 +72,17 @@ def _scan(code: bytes, start: int) -> Findings:
         at += length
 
 
+def _jumps(code: bytes, start: int) -> Iterator[int]:
+    at = 0
+    while at + 3 <= len(code):
+        offset = signed(int.from_bytes(code[at : at + 3], "little") >> 6, 18)
+        if code[at] & 0x3F == 0x05:  # call0
+            yield (start + at & ~3) + 4 + 4 * offset
+        elif code[at] & 0x3F == 0x06:  # j
+            yield start + at + 4 + offset
+        at += 2 if code[at] & 8 else 3
+
+
 _WRITES_VECBASE = re.compile(rb"(?s).*?[%s]\xe7[\x13\x61]" % re.escape(bytes(range(0, 256, 16))))
 
-CALL0 = InstructionSet(b"\x6d\xf0", b"\x3d\xf0", _scan, _WRITES_VECBASE)
+CALL0 = InstructionSet(b"\x6d\xf0", b"\x3d\xf0", _scan, _jumps, _WRITES_VECBASE)

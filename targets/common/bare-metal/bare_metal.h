@@ -100,12 +100,17 @@ int crossproof_host_arguments(char **argv, int capacity);
 
 /* ---- The clock, which counts instructions, and the alarm, which interrupts a long run. ---- */
 
+/* A program may bring its own helpers for `*` and `/`, whose stack would count as its own. */
+uint64_t crossproof_multiply(uint64_t a, uint64_t b);
+uint64_t crossproof_divide(uint64_t dividend, uint64_t divisor);
+
 /* The ticks of a timer in 10^9 instructions. */
 #define TICK_RATE(hz) ((uint64_t)(hz) << CROSSPROOF_ICOUNT_SHIFT)
 #define BILLION 1000000000u
 
 static inline uint32_t ticks_in(uint32_t instructions) {
-    return (uint32_t)(instructions * TICK_RATE(CROSSPROOF_TIMER_HZ) / BILLION);
+    uint64_t scaled = crossproof_multiply(TICK_RATE(CROSSPROOF_TIMER_HZ), instructions);
+    return (uint32_t)crossproof_divide(scaled, BILLION);
 }
 
 uint64_t crossproof_instructions_in(uint64_t ticks, uint32_t hz);

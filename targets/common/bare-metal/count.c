@@ -21,9 +21,31 @@ static struct {
 static uint32_t call_cost, interrupt_cost, trap_cost, pause_cost;
 static const char *why_never_counted;
 
+uint64_t crossproof_multiply(uint64_t a, uint64_t b) {
+    uint64_t product = 0;
+    for (; b; a <<= 1, b >>= 1)
+        if (b & 1)
+            product += a;
+    return product;
+}
+
+uint64_t crossproof_divide(uint64_t dividend, uint64_t divisor) {
+    uint64_t quotient = 0, bit = 1;
+    for (; divisor && divisor <= dividend >> 1; divisor <<= 1)
+        bit <<= 1;
+    for (; bit; divisor >>= 1, bit >>= 1)
+        if (dividend >= divisor) {
+            dividend -= divisor;
+            quotient |= bit;
+        }
+    return quotient;
+}
+
 uint64_t crossproof_instructions_in(uint64_t ticks, uint32_t hz) {
-    uint64_t rate = TICK_RATE(hz);
-    return ticks / rate * BILLION + (ticks % rate * BILLION + rate / 2) / rate;
+    uint64_t rate = TICK_RATE(hz), billions = crossproof_divide(ticks, rate);
+    uint64_t rest = ticks - crossproof_multiply(rate, billions);
+    return crossproof_multiply(BILLION, billions) +
+           crossproof_divide(crossproof_multiply(BILLION, rest) + rate / 2, rate);
 }
 
 void crossproof_lose_count(const char *why) {

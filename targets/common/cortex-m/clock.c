@@ -34,8 +34,8 @@ __attribute__((noipa)) uint64_t crossproof_clock_stop(void) {
     if (!hz.fine)
         return crossproof_systick_stop();
     counter_pair now = crossproof_read_counters();
-    uint32_t ratio = hz.fine / hz.coarse;
-    uint64_t roughly = (uint64_t)(now.coarse - first.coarse) * ratio;
+    uint32_t ratio = (uint32_t)crossproof_divide(hz.fine, hz.coarse);
+    uint64_t roughly = crossproof_multiply(now.coarse - first.coarse, ratio);
     int32_t error = (int32_t)(now.fine - first.fine - (uint32_t)roughly);
     if ((uint32_t)error + 2 * ratio > 4 * ratio || !crossproof_counters_are_intact()) {
         crossproof_lose_count("it reprograms the board's timers, which count them");
