@@ -1,5 +1,6 @@
 """Measures an engine's own flash and static RAM: a link without the harness, less an empty one."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,8 @@ class Sizing:
         self._frames = frames
         self.empty = Once(self._of_nothing)
         self._wrapper = Once(self._of_wrapper)
+        # Links of the same objects have the same output, so they must take turns.
+        self._turns: Once[Path, threading.Lock] = Once(lambda _: threading.Lock())
 
     def of(
         self, base: Base, objects: Sequence[Product], libraries: Sequence[str]
@@ -74,9 +77,10 @@ class Sizing:
         return self._measured(step, output, cache=cache)
 
     def _measured(self, link: Step, output: Path, *, cache: bool) -> Footprint | None:
-        outcome = self._objects.run(link, cache=cache)
-        if isinstance(outcome, Failure) or not (outcome.ok and output.exists()):
-            return None
-        measured = Elf.read(output).footprint
-        output.unlink()
-        return measured
+        with self._turns[output]:
+            outcome = self._objects.run(link, cache=cache)
+            if isinstance(outcome, Failure) or not (outcome.ok and output.exists()):
+                return None
+            measured = Elf.read(output).footprint
+            output.unlink()
+            return measured
