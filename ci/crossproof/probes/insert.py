@@ -11,7 +11,7 @@ from crossproof.probes.sites import BY_ELF_MACHINE, can_be_probed, end_of_handle
 
 # As in `bare_metal.h`.
 _TABLE = "crossproof_probes"
-_HEADER = struct.Struct("<5I")
+_HEADER = struct.Struct("<4I2H")
 _DETOUR = struct.Struct("<IIHH4s")
 _SLEEPING_STUB = 16
 _FOLLOWS_DETOURS = "crossproof_attend_to_probe"
@@ -23,6 +23,7 @@ class _Header(NamedTuple):
     stubs_start: int = 0
     stubs_end: int = 0
     traps_are_taken: int = 0
+    keeps_time: int = 0
 
 
 class _Detour(NamedTuple):
@@ -52,9 +53,12 @@ def without_probes(path: Path) -> bytes | None:
         if not (header.rows and any(map(instruction_set.takes_traps.match, code))):
             return None
         table = image.read(header.detours, header.rows * _DETOUR.size)
-        for detour in map(_Detour._make, _DETOUR.iter_unpack(table)):
+        detours = list(map(_Detour._make, _DETOUR.iter_unpack(table)))
+        for detour in detours:
             image.write(detour.source, detour.original[: detour.size])
-        image.write(image.address(_TABLE), _HEADER.pack(*_Header(traps_are_taken=True)))
+        keeps_time = not any(each.kind in (Kind.SLEEPS, Kind.SETS_CLOCK) for each in detours)
+        header = _Header(traps_are_taken=True, keeps_time=keeps_time)
+        image.write(image.address(_TABLE), _HEADER.pack(*header))
     except (NotElf, KeyError, ValueError, struct.error):
         return None  # A bundle's image may be damaged in any way.
     return bytes(image.content)

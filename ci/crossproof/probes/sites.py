@@ -12,6 +12,7 @@ from crossproof.probes.instruction_sets import (
     SMALL_STEP,
     XTENSA,
     InstructionSet,
+    Kind,
     Loop,
     Site,
 )
@@ -89,7 +90,7 @@ def needing_probes(
     loops: dict[int, list[Loop]] = defaultdict(list)
     for found in findings:
         function = starts[bisect_right(starts, found.address) - 1]
-        if function in spared:
+        if function in spared and (isinstance(found, Loop) or found.kind is Kind.PLAIN):
             continue
         if isinstance(found, Loop):
             if found.target >= function:

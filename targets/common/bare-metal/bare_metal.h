@@ -61,7 +61,8 @@ extern const struct {
     const crossproof_detour *detours; /* In order of `from`. */
     size_t count;                     /* A power of two, or zero in an image with no probes. */
     const char *stubs_start, *stubs_end;
-    uint32_t traps_are_taken; /* The program handles exceptions itself, so must meet none of ours. */
+    uint16_t traps_are_taken; /* The program handles exceptions itself, so must meet none of ours. */
+    uint16_t keeps_time;      /* Of the probes taken out for that, none slept or set the clock. */
 } crossproof_probes;
 
 typedef struct {

@@ -209,7 +209,7 @@ void crossproof_calibrate(uint32_t *top) {
     crossproof_clock_init();
     if (!find_costs(top))
         why_never_counted = "the emulator's timer does not keep step with them";
-    else if (!crossproof_probes.count && code_may_bend_time())
+    else if (!crossproof_probes.count && !crossproof_probes.keeps_time && code_may_bend_time())
         why_never_counted = "it may sleep or set the clock, and has no probes to show when";
 }
 
