@@ -90,11 +90,11 @@ def needing_probes(
     loops: dict[int, list[Loop]] = defaultdict(list)
     for found in findings:
         function = starts[bisect_right(starts, found.address) - 1]
-        if function in spared and (isinstance(found, Loop) or found.kind is Kind.PLAIN):
-            continue
         if isinstance(found, Loop):
             if found.target >= function:
                 loops[function].append(found)
+        elif function in spared and found.kind is Kind.PLAIN:
+            continue
         elif not found.lowers_by:
             yield found
         else:

@@ -60,12 +60,19 @@ def _writes_back_lower(first: int, second: int) -> bool:
     return first == 0xE93D or first & 0xFFBF == 0xED3D  # ldmdb and vldmdb
 
 
+def _long_offset(first: int, second: int) -> int:
+    """Of `bl`, and of `b.w` with no condition."""
+    j1_and_j2 = (second >> 12 & 2 | second >> 11 & 1) ^ (0 if first & 0x400 else 3)
+    high = (first & 0x400) << 2 | j1_and_j2 << 10 | first & 0x3FF
+    return 2 * signed(high << 11 | second & 0x7FF, 24)
+
+
 def _wide_branch(first: int, second: int, address: int) -> Loop | None:
     """The instruction has the sign bit of a backward branch."""
-    j1, j2, low = second >> 13 & 1, second >> 11 & 1, (second & 0x7FF) << 1
     if second & 0x1000:
-        offset = signed(1 << 24 | j1 << 23 | j2 << 22 | (first & 0x3FF) << 12 | low, 25)
+        offset = _long_offset(first, second)
     elif first & 0x380 != 0x380:
+        j1, j2, low = second >> 13 & 1, second >> 11 & 1, (second & 0x7FF) << 1
         offset = signed(1 << 20 | j2 << 19 | j1 << 18 | (first & 0x3F) << 12 | low, 21)
     else:
         return None
@@ -149,9 +156,7 @@ def _jumps(code: bytes, start: int) -> Iterator[int]:
         if first & 0xF800 == 0xE000:  # b
             yield pc + 2 * signed(first, 11)
         elif first & 0xF800 == 0xF000 and second & 0x9000 == 0x9000:  # bl and b.w
-            j1_and_j2 = (second >> 12 & 2 | second >> 11 & 1) ^ (0 if first & 0x400 else 3)
-            high = (first & 0x400) << 2 | j1_and_j2 << 10 | first & 0x3FF
-            yield pc + 2 * signed(high << 11 | second & 0x7FF, 24)
+            yield pc + _long_offset(first, second)
         at += 2 if first >= _WIDE else 1
 
 

@@ -75,11 +75,11 @@ def _scan(code: bytes, start: int) -> Findings:
 def _jumps(code: bytes, start: int) -> Iterator[int]:
     at = 0
     while at + 3 <= len(code):
-        offset = signed(int.from_bytes(code[at : at + 3], "little") >> 6, 18)
-        if code[at] & 0x3F == 0x05:  # call0
-            yield (start + at & ~3) + 4 + 4 * offset
-        elif code[at] & 0x3F == 0x06:  # j
-            yield start + at + 4 + offset
+        word = int.from_bytes(code[at : at + 3], "little")
+        if word & 0x3F == 0x05:  # call0
+            yield (start + at & ~3) + 4 + 4 * signed(word >> 6, 18)
+        elif word & 0x3F == 0x06:  # j
+            yield _branch(word, start + at).target
         at += 2 if code[at] & 8 else 3
 
 
