@@ -1,6 +1,7 @@
 """`./nox` tests the examples on every default target. `./nox --list` shows the other sessions."""
 
 import sys
+from pathlib import Path
 
 import nox
 
@@ -39,7 +40,8 @@ def conformance(session: nox.Session) -> None:
 
 @nox.session(python=False, default=False)
 def lint(session: nox.Session) -> None:
-    """Run ruff on all code, and mypy on the source."""
+    """Run ruff on all code, and mypy and import-linter on the source."""
     session.run(sys.executable, "-m", "ruff", "check", ".")
     session.run(sys.executable, "-m", "ruff", "format", "--check", ".")
     session.run(sys.executable, "-m", "mypy")
+    session.run(Path(sys.executable).with_name("lint-imports"), "--no-cache", "--no-logo")

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from benchmarks.baselines.job import IMAGE, INPUTS, OUTPUTS, PREFILL, Commands
 from benchmarks.errors import Invalid
-from crossproof import locations
+from crossproof.base import locations
+from crossproof.base.progress import Progress
+from crossproof.base.roots import Roots
 from crossproof.build.toolchain import CXX_SUFFIXES, Toolchain
-from crossproof.build.units import frame_for
+from crossproof.build.units import support_sources_for
 from crossproof.config.project_file import load_project
-from crossproof.fetch import fetch_recipes, installed
-from crossproof.package import emulator_choice
+from crossproof.formats.results import Failure
+from crossproof.package.packager import emulator_choice
 from crossproof.pipeline import fetch_targets
-from crossproof.plan import Request, plan_targets
-from crossproof.progress import Progress
-from crossproof.results import Failure
-from crossproof.roots import Roots
+from crossproof.plan.planner import Request, plan_targets
 from crossproof.run.emulator import Emulator, find_emulator
-from crossproof.workspace import new_workspace
+from crossproof.workspace.fetch import fetch_recipes, installed
+from crossproof.workspace.workspace import new_workspace
 
 NODE_TARGET = "thumbv6m"
 MODEL_TARGETS = (NODE_TARGET, "hifi4", "vision")
@@ -53,7 +53,7 @@ def fetch_tools() -> Tools:
     target = targets[0]
     compilers = [by_name[name] for name in target.toolchain.tools]
     toolchain = Toolchain(target, compilers, Roots(), project.root)
-    frame = frame_for(toolchain)
+    frame = support_sources_for(toolchain)
     emulator = find_emulator(project.catalog, fetched, emulator_choice(target))
     assert isinstance(emulator, Emulator)
     arguments = [f"--inputs={INPUTS}", f"--outputs={OUTPUTS}", f"--prefill={PREFILL}"]

@@ -13,11 +13,12 @@ from conformance.known import KNOWN_FAILURES, TARGETS, read_known
 from conformance.node_tests import node_tests, sample
 from conformance.project import write_project
 from conformance.tables import cause_table, caveat_table, surprises, target_table
-from crossproof import locations
-from crossproof.errors import CrossproofError, ExitStatus, UsageError
-from crossproof.output import REPORTS, OutputDirectory
-from crossproof.progress import Progress
-from crossproof.results_file import RESULTS_FILE, read_results
+from crossproof.base import locations
+from crossproof.base.errors import CrossproofError, ExitStatus, UsageError
+from crossproof.base.progress import Progress
+from crossproof.formats.results_file import RESULTS_FILE, read_results
+from crossproof.workspace.output.directory import OutputDirectory
+from crossproof.workspace.output.layout import REPORTS
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -72,7 +73,7 @@ def _run(options: argparse.Namespace) -> int:
     output = OutputDirectory(options.out.resolve(), Progress())
     with output.held():
         output.claim(REPORTS)
-        output.withdraw_reports()
+        output.remove_reports()
     status = _crossproof_test(config, options)
     if not (options.out / RESULTS_FILE).exists():
         return status or ExitStatus.ENVIRONMENT

@@ -7,11 +7,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from crossproof.base.errors import UsageError
+from crossproof.base.schema import Many, Schema
 from crossproof.config.project import ExpectedFailure, Xfail
 from crossproof.config.validation import validate
 from crossproof.config.yaml_file import read_yaml
-from crossproof.errors import UsageError
-from crossproof.schema import Many, Schema
 
 KNOWN_FAILURES = Path(__file__).with_name("known_failures.yaml")
 TARGETS = ("host", "thumbv6m", "hifi4", "vision")

@@ -9,7 +9,7 @@ import onnx
 
 from conformance.known import TARGETS, Known
 from conformance.node_tests import TOLERANCE_FILE
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 
 _SUITE = "node-tests"
 # ONNX's test runner allows a bfloat16 output two units in the last place.

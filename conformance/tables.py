@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from conformance.known import TARGETS, Known
-from crossproof.results import Result
+from crossproof.formats.results import Result
 
 _COLUMNS = ("Pass", "Refused", "Wrong", "Known on this target only", "Unexpected")
 _CAVEATS = {

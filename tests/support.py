@@ -101,11 +101,11 @@ def run_kernels(folder, sources, *arguments, targets=TARGETS, inputs=("ones",), 
 
 def install(recipe):
     """A shipped recipe's Installation, fetched if need be."""
-    from crossproof import locations
+    from crossproof.base import locations
+    from crossproof.base.progress import Progress
     from crossproof.config.catalog import Catalog
-    from crossproof.execute import LocalExecutor
-    from crossproof.progress import Progress
-    from crossproof.store import Store
+    from crossproof.execute.local import LocalExecutor
+    from crossproof.store.store import Store
 
     store = Store(locations.home(), LocalExecutor(), Progress())
     return store.ensure(recipe, Catalog().recipes[recipe])

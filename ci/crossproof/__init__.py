@@ -11,13 +11,15 @@ __all__ = ["add_sessions", "main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `crossproof ARGV` in this process, and return its exit status."""
-    from crossproof import cli
 
-    return cli.main(argv)
+    from crossproof.cli import entry
+
+    return entry.main(argv)
 
 
 def add_sessions(config: str | os.PathLike[str] | None = None) -> None:
     """Call this in a noxfile to get crossproof's sessions. `config` is relative to the noxfile."""
+
     from crossproof import sessions
 
     sessions.register(config)

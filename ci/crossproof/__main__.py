@@ -1,5 +1,5 @@
 import sys
 
-from crossproof.cli import main
+from crossproof.cli.entry import main
 
 sys.exit(main())

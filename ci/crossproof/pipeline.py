@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crossproof.build import Images, building, fetch_dependencies, needed_recipes
-from crossproof.bundle import Bundle, Manifest
+from crossproof.build.builder import Images, building, fetch_dependencies, needed_recipes
 from crossproof.config.catalog import Catalog
-from crossproof.fetch import Fetched, fetch_recipes
-from crossproof.package import bundle_path, emulator_choice, package, withdraw_bundle
-from crossproof.plan import Plan, PlannedTarget
+from crossproof.formats.bundle.archive import Bundle
+from crossproof.formats.bundle.manifest import Manifest
+from crossproof.formats.results import Failure, Results
+from crossproof.package.packager import bundle_path, emulator_choice, package
+from crossproof.package.reuse import set_aside_bundle
+from crossproof.plan.cases import Plan, PlannedTarget
 from crossproof.plan.selection import EVERYTHING
 from crossproof.replay.by_hand import StagedCase, stage_cases
 from crossproof.replay.other_model import OtherModel, run_other_model, with_other_model
 from crossproof.replay.sources import open_bundles
-from crossproof.results import Failure, Results
+from crossproof.run.bundles import RunOptions, run_bundles
 from crossproof.run.emulator import checked_launcher
-from crossproof.run.stage import RunOptions, run_bundles
-from crossproof.workspace import Workspace
+from crossproof.workspace.fetch import Fetched, fetch_recipes
+from crossproof.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def package_plan(workspace: Workspace, plan: Plan) -> dict[Path, Manifest]:
     catalog = plan.project.catalog
     for target in plan.targets:
         checked_launcher(catalog, emulator_choice(target))
-        withdraw_bundle(workspace, bundle_path(workspace, target))
+        set_aside_bundle(workspace, bundle_path(workspace, target))
     fetched = _fetch_for_packaging(workspace, plan)
     with building(workspace, plan, fetched, references=True) as build:
         return package(workspace, plan, fetched, build)

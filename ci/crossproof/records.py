@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from crossproof.tensors import DTYPE_CODES, MAX_RANK, Array, numpy_dtype
+from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, Array, numpy_dtype
 
 MAGIC = b"XPROOF1\n"
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import nox
 
-from crossproof import cli
+from crossproof import main
+from crossproof.base.errors import CrossproofError, ExitStatus
 from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import config_in, load_project
-from crossproof.errors import CrossproofError, ExitStatus
 
 # Session name: command, summary.
 _PER_TARGET = {
@@ -37,7 +37,7 @@ def register(config: str | os.PathLike[str] | None) -> None:
                 given = [f"--config={config_path}", *given] if config_path else given
             # Paths are relative to where they were typed, as they are for the command itself.
             with contextlib.chdir(session.invoked_from):
-                _finish(session, cli.main([command, *fixed, *given]))
+                _finish(session, main([command, *fixed, *given]))
 
         session_function.__doc__ = f"{summary}."
         nox.session(name=name, python=False, default=default)(session_function)

@@ -12,8 +12,8 @@ from conformance.__main__ import main
 from conformance.known import KNOWN_FAILURES, TARGETS, read_known
 from conformance.node_tests import node_tests, sample
 from conformance.tables import cause_table
-from crossproof import locations
-from support import REPOSITORY, Run
+from crossproof.base import locations
+from tests.support import REPOSITORY, Run
 
 
 def conformance(out: Path, *arguments: object) -> Run:

@@ -2,13 +2,14 @@ from pathlib import Path
 
 import pytest
 
-from crossproof import locations, main
+from crossproof import main
+from crossproof.base import locations
+from crossproof.base.progress import Progress
 from crossproof.config.recipe import Recipe
 from crossproof.config.yaml_file import read_yaml
-from crossproof.execute import LocalExecutor
-from crossproof.progress import Progress
-from crossproof.store import Store
-from support import Run
+from crossproof.execute.local import LocalExecutor
+from crossproof.store.store import Store
+from tests.support import Run
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from crossproof.github import install_source
-from crossproof.plan import Request, make_plan
-from github.projects import URL
+from crossproof.plan.planner import Request, make_plan
+from tests.github.projects import URL
 
 
 def touch(*names):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from github.projects import config, pull_request
-from support import write_project
+from tests.github.projects import config, pull_request
+from tests.support import write_project
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from crossproof import locations
-from github.projects import pull_request
-from support import REPOSITORY, c_model, crossproof, install, write_project
+from crossproof.base import locations
+from tests.github.projects import pull_request
+from tests.support import REPOSITORY, c_model, crossproof, install, write_project
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from github.projects import config
-from support import REPOSITORY, write_project
+from tests.github.projects import config
+from tests.support import REPOSITORY, write_project
 
 FILE = Path(".github/workflows/crossproof.yml")
 AWKWARD = 'it\'s: "a" #b\n  - c\n\nd é'

@@ -9,8 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from licensed.bucket import cache_policy, running_minio
-from licensed.issuer import Issuer
+from tests.store.licensed.bucket import cache_policy, running_minio
+from tests.store.licensed.issuer import Issuer
 
 
 def run(kept, subject, command):

@@ -1,6 +1,6 @@
 """A small project whose right verdicts are known: one model passes and one does not."""
 
-from support import c_model
+from tests.support import c_model
 
 FILES = {
     "right.c": "void kernel(const int *x, int *y) { *y = *x; }",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support import TARGETS, c_model, crossproof, tensor, write_project
+from tests.support import TARGETS, c_model, crossproof, tensor, write_project
 
 PRELUDE = """
 #include <math.h>

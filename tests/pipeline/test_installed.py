@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import REPOSITORY
+from tests.support import REPOSITORY
 
 pytestmark = pytest.mark.slow
 

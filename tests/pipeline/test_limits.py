@@ -12,9 +12,9 @@ import zipfile
 import numpy as np
 import pytest
 
-from crossproof.bundle import archive
-from pipeline.mishaps import CONFIG, FILES, with_emulators
-from support import REPOSITORY, Run, c_model, tensor, write_project
+from crossproof.formats.bundle import archive
+from tests.pipeline.mishaps import CONFIG, FILES, with_emulators
+from tests.support import REPOSITORY, Run, c_model, tensor, write_project
 
 pytestmark = pytest.mark.slow
 
@@ -185,7 +185,7 @@ def test_a_bundles_members(tmp_path):
     contents = (b"%512d" % number for number in range(2000))
     members = (header(f"files/{hashlib.sha256(c).hexdigest()}", 512) + c for c in contents)
     write_tar(tmp_path / "many.tar.gz", b"".join(members))
-    setup = "from crossproof.bundle import archive; archive.MAX_MEMBERS = 100"
+    setup = "from crossproof.formats.bundle import archive; archive.MAX_MEMBERS = 100"
     run = in_little_memory(tmp_path, "replay", "many.tar.gz", setup=setup)
     assert (run.status, "100 files" in run.stderr) == (2, True), run.text
     assert len(list(run.out.rglob("?" * 64))) <= 100

@@ -7,7 +7,7 @@ from unittest.mock import ANY
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from support import REPOSITORY, SHARED, TARGETS, crossproof, needs_shared
+from tests.support import REPOSITORY, SHARED, TARGETS, crossproof, needs_shared
 
 
 @pytest.fixture(scope="module")

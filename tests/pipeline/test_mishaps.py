@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from crossproof import locations
-from pipeline.mishaps import CONFIG, FILES, RIGHT_VERDICTS, verdicts, with_emulators
-from support import COMMAND, Run, c_model, crossproof, tensor, write_project
+from crossproof.base import locations
+from tests.pipeline.mishaps import CONFIG, FILES, RIGHT_VERDICTS, verdicts, with_emulators
+from tests.support import COMMAND, Run, c_model, crossproof, tensor, write_project
 
 REPORTS = ("results.json", "junit.xml", "report.html")
 KILLED_BEFORE_RENAME = """

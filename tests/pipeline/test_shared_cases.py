@@ -4,7 +4,7 @@ import psutil
 import pytest
 import yaml
 
-from support import SHARED, TARGETS, crossproof, needs_shared, write_project
+from tests.support import SHARED, TARGETS, crossproof, needs_shared, write_project
 
 pytestmark = needs_shared
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from junitparser import JUnitXml
 
-from support import crossproof
+from tests.support import crossproof
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/results.json"))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from crossproof import main
-from support import REPOSITORY, Run, c_model, crossproof, write_project
+from tests.support import REPOSITORY, Run, c_model, crossproof, write_project
 
 KERNELS = {
     "good.c": "void kernel(const int *x, int *y) { *y = *x + 1; }",

@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from crossproof import records
-from support import COMMAND
+from tests.support import COMMAND
 
 
 def test_the_printed_commands_run_in_a_shell_even_after_another_replay(replay, bundles):

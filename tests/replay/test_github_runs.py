@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 from crossproof.github import client
 from crossproof.github.runs import find_token, parse_run_url
-from replay.github_server import SIGNATURE, TOKEN, GitHub, zipped
-from support import crossproof
+from tests.replay.github_server import SIGNATURE, TOKEN, GitHub, zipped
+from tests.support import crossproof
 
 GOOD = ("--case", "hifi4/open/c/good/ones")
 

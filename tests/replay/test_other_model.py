@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support import REPOSITORY, crossproof, write_project
+from tests.support import REPOSITORY, crossproof, write_project
 
 SWEEP = REPOSITORY / "examples/pte/sweep"
 SIGMOID = ("--model", SWEEP / "sigmoid.pte")

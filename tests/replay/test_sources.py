@@ -11,8 +11,8 @@ import pytest
 from botocore.config import Config
 
 from crossproof.replay.by_hand import free_port
-from replay.github_server import SIGNATURE, Server, zipped
-from support import install
+from tests.replay.github_server import SIGNATURE, Server, zipped
+from tests.support import install
 
 GOOD = ("--case", "*/good/*")
 

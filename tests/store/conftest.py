@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from crossproof.store.transfer import receive
-from store.apt_mirror import Mirror
-from store.machine import TOOL, Machine
-from store.web import Web
+from tests.store.apt_mirror import Mirror
+from tests.store.machine import TOOL, Machine
+from tests.store.web import Web
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from crossproof.base.progress import Advance, Progress, Unit
 from crossproof.config.recipe import Recipe
-from crossproof.execute import LocalExecutor
-from crossproof.progress import Advance, Progress, Unit
-from crossproof.store import Installation, Store
+from crossproof.execute.local import LocalExecutor
+from crossproof.store.installation import Installation
+from crossproof.store.store import Store
 
 TOOL = {"usr/bin/tool": '#!/bin/sh\necho tool "$@"\n'}
 

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.execute.local import BASE_ENVIRONMENT
-from crossproof.store import Package
-from store.apt_mirror import Mirror
-from store.machine import TOOL, Machine, output_of, recipe
+from crossproof.store.installation import Package
+from tests.store.apt_mirror import Mirror
+from tests.store.machine import TOOL, Machine, output_of, recipe
 
 
 def test_records_the_package_and_reports_its_bytes(machine: Machine, mirror: Mirror) -> None:

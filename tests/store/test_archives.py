@@ -10,12 +10,12 @@ import zipfile
 
 import pytest
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import Recipe
-from crossproof.errors import EnvironmentFailure
-from store.apt_mirror import Link
-from store.machine import kept, output_of
-from store.web import SCRIPT, sha256, tarball
-from support import COMMAND, crossproof, write_project
+from tests.store.apt_mirror import Link
+from tests.store.machine import kept, output_of
+from tests.store.web import SCRIPT, sha256, tarball
+from tests.support import COMMAND, crossproof, write_project
 
 GOOD = tarball({"bin/tool": SCRIPT})
 PAGE = b"\n<!DOCTYPE html><html><body>Please sign in</body></html>"

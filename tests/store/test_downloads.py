@@ -10,9 +10,10 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from crossproof.errors import EnvironmentFailure, UsageError
-from crossproof.store import Download, download_https
-from store.web import Web, sha256
+from crossproof.base.errors import EnvironmentFailure, UsageError
+from crossproof.store.downloads import download_https
+from crossproof.store.transfer.receive import Download
+from tests.store.web import Web, sha256
 
 DATA = random.Random(0).randbytes(400_000)
 

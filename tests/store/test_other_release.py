@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import Recipe
-from crossproof.errors import EnvironmentFailure
-from store.apt_mirror import _deb
-from store.machine import TOOL
+from tests.store.apt_mirror import _deb
+from tests.store.machine import TOOL
 
 
 def publish(root, release, packages, label="Debian", components=("main",)):

@@ -7,9 +7,9 @@ from typing import Any
 
 import pytest
 
-from crossproof.errors import EnvironmentFailure
-from store.apt_mirror import Link, Mirror
-from store.machine import TOOL, Machine, kept, output_of
+from crossproof.base.errors import EnvironmentFailure
+from tests.store.apt_mirror import Link, Mirror
+from tests.store.machine import TOOL, Machine, kept, output_of
 
 
 def publish_program_with_library(mirror: Mirror) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from crossproof.config.catalog import Catalog
 from crossproof.store.tree import parents
 from crossproof.store.trim import matching
-from store.machine import recipe
+from tests.store.machine import recipe
 
 SHIPPED = {name: Catalog().recipes[name] for name in Catalog().recipes.names}
 FROM_APT = [name for name in SHIPPED if {each.type for each in SHIPPED[name].sources} == {"apt"}]

@@ -10,10 +10,10 @@ import zipfile
 
 import pytest
 
+from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.config.recipe import Recipe
-from crossproof.errors import EnvironmentFailure, UsageError
-from store.machine import kept, output_of
-from store.web import SCRIPT, sha256, tarball
+from tests.store.machine import kept, output_of
+from tests.store.web import SCRIPT, sha256, tarball
 
 
 def install(machine, **source):

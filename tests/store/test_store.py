@@ -17,12 +17,13 @@ from unittest.mock import Mock
 import psutil
 import pytest
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.hashing import file_sha256
 from crossproof.config.recipe import Recipe
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Cancelled, LocalExecutor
-from crossproof.hashing import file_sha256
-from store.apt_mirror import Mirror
-from store.machine import Machine, output_of, recipe
+from crossproof.execute.local import LocalExecutor
+from crossproof.execute.supervisor import Cancelled
+from tests.store.apt_mirror import Mirror
+from tests.store.machine import Machine, output_of, recipe
 
 PATIENCE = 120
 INSTALL = """

@@ -7,7 +7,7 @@ import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from store.apt_mirror import Link
+from tests.store.apt_mirror import Link
 
 SCRIPT = "#!/bin/sh\necho tool\n"
 

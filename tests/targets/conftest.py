@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import REPOSITORY, Run, c_model, crossproof, install, write_project
-from targets.cores import TARGETS
+from tests.support import REPOSITORY, Run, c_model, crossproof, install, write_project
+from tests.targets.cores import TARGETS
 
 PROGRAMS = Path(__file__).parent / "programs"
 

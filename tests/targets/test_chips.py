@@ -5,7 +5,7 @@ import shutil
 import pytest
 import yaml
 
-from support import (
+from tests.support import (
     REPOSITORY,
     SHARED,
     c_model,
@@ -15,7 +15,7 @@ from support import (
     tensor,
     write_project,
 )
-from targets.cores import OTHER_TARGETS
+from tests.targets.cores import OTHER_TARGETS
 
 EXAMPLES = REPOSITORY / "examples"
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from crossproof import records
-from support import install
-from targets.cores import TARGETS
+from tests.support import install
+from tests.targets.cores import TARGETS
 
 SOURCE = (Path(__file__).parent / "programs" / "faults.c").read_text().splitlines()
 

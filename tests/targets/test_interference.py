@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from support import c_model, crossproof, write_project
-from targets.conftest import PROGRAMS
-from targets.cores import TARGETS
+from tests.support import c_model, crossproof, write_project
+from tests.targets.conftest import PROGRAMS
+from tests.targets.cores import TARGETS
 
 ARM = ["thumbv6m", "thumbv7em", "cortex-m55"]
 SPUN = 12_000_000

@@ -2,8 +2,8 @@
 
 import pytest
 
-from support import run_kernels
-from targets.cores import OTHER_TARGETS, TARGETS
+from tests.support import run_kernels
+from tests.targets.cores import OTHER_TARGETS, TARGETS
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from targets.cores import TARGETS
+from tests.targets.cores import TARGETS
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 

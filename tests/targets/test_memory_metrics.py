@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import run_kernels
+from tests.support import run_kernels
 
 CORES = ["thumbv6m", "hifi4", "riscv32"]
 pytestmark = pytest.mark.parametrize("target", CORES)

@@ -2,7 +2,7 @@
 
 import re
 
-from crossproof.results import Failure
+from crossproof.formats.results import Failure
 
 _NEEDS_THEM = re.compile(
     r"exception handling disabled|with exceptions disabled|with .-fno-rtti.|requires -frtti"

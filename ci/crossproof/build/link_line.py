@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from crossproof.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError, choices_remedy
 
 _SHARED = re.compile(r"[^-].*\.so(\.\d+)*")
 _WHOLE, _NOT_WHOLE = "-Wl,--whole-archive", "-Wl,--no-whole-archive"

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from crossproof.base.errors import CrossproofError, UsageError
 from crossproof.config.project import Make
-from crossproof.errors import CrossproofError, UsageError
-from crossproof.execute import Limits, Outcome, Step
-from crossproof.plan import PlannedModel
-from crossproof.results import Failure
-from crossproof.user_environment import expand_with_environment, joined, passed_on_with
-from crossproof.workspace import Workspace
+from crossproof.execute.step import Limits, Outcome, Step
+from crossproof.execute.user_environment import expand_with_environment, joined, passed_on_with
+from crossproof.formats.results import Failure
+from crossproof.plan.cases import PlannedModel
+from crossproof.workspace.workspace import Workspace
 
 
 def make_models(

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.hashing import short_hash
+from crossproof.base.roots import Roots
+from crossproof.build.once import Once
 from crossproof.build.toolchain import Toolchain, Unit
-from crossproof.diagnose.build_errors import explain_compile
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Outcome, Step
-from crossproof.hashing import short_hash
-from crossproof.once import Once
-from crossproof.results import Failure
-from crossproof.roots import Roots
-from crossproof.workspace import Ahead, Workspace
+from crossproof.execute.step import Outcome, Step
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.build_errors import explain_compile
+from crossproof.workspace.workspace import Background, Workspace
 
 
 @dataclass(frozen=True)
-class Product:
+class ObjectFile:
     path: Path
     log: str
     """Empty unless there were warnings."""
@@ -36,11 +36,13 @@ class Objects:
         """In parallel. Those that another thread has begun are not waited for."""
         self._workspace.each("Compiling", self._objects.begin, _longest_first(units))
 
-    def compile_ahead(self, ahead: Ahead, units: Iterable[tuple[Toolchain, Unit]]) -> None:
+    def compile_in_background(
+        self, background: Background, units: Iterable[tuple[Toolchain, Unit]]
+    ) -> None:
         for item in _longest_first(each for each in units if each not in self._objects):
-            ahead(partial(self._objects.begin, item))
+            background(partial(self._objects.begin, item))
 
-    def of(self, toolchain: Toolchain, units: Sequence[Unit]) -> list[Product] | Failure:
+    def of(self, toolchain: Toolchain, units: Sequence[Unit]) -> list[ObjectFile] | Failure:
         objects = []
         for unit in units:
             compiled = self._objects[toolchain, unit]
@@ -65,7 +67,7 @@ class Objects:
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def _compile(self, item: tuple[Toolchain, Unit]) -> Product | Failure:
+    def _compile(self, item: tuple[Toolchain, Unit]) -> ObjectFile | Failure:
         toolchain, unit = item
         output = self.scratch(toolchain, f"{unit.source.stem}.o", str(unit.source), *unit.flags)
         outcome = self.run(toolchain.compile_step(unit, output))
@@ -73,7 +75,7 @@ class Objects:
             return outcome
         if not (outcome.ok and output.exists()):
             return explain_compile(outcome)
-        return Product(output, outcome.transcript if outcome.output else "")
+        return ObjectFile(output, outcome.transcript if outcome.output else "")
 
 
 def _longest_first(units: Iterable[tuple[Toolchain, Unit]]) -> list[tuple[Toolchain, Unit]]:

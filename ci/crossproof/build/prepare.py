@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crossproof.build.made_models import make_models
-from crossproof.job_batches import Job, JobBatches
-from crossproof.jobs import Prepared, PrepareJob, Refusal
-from crossproof.plan import Program
-from crossproof.results import Failure
-from crossproof.tensors import NO_TENSORS
-from crossproof.workspace import Workspace
+from crossproof.formats.jobs import Prepared, PrepareJob, Refusal
+from crossproof.formats.results import Failure
+from crossproof.plan.cases import Program
+from crossproof.tensors.spec import NO_TENSORS
+from crossproof.workspace.job_batches import Job, JobBatches
+from crossproof.workspace.workspace import Workspace
 
 _SECONDS = 600
 

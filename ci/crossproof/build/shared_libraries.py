@@ -7,10 +7,10 @@ from pathlib import Path
 
 from crossproof.build.link_line import search_folders
 from crossproof.build.toolchain import Toolchain
-from crossproof.elf import DYNAMIC, Elf
 from crossproof.execute.redacting import verbatim
-from crossproof.results import Failure
-from crossproof.workspace import Workspace
+from crossproof.formats.elf import DYNAMIC, Elf
+from crossproof.formats.results import Failure
+from crossproof.workspace.workspace import Workspace
 
 # glibc has to match its loader, so it comes with the emulator or the machine.
 _GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|mvec|pthread|rt|util))\.so\.\d+")

@@ -5,32 +5,34 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from crossproof.build.bases import Base, Bases
-from crossproof.build.objects import Objects, Product
+from crossproof.build.objects import ObjectFile, Objects
+from crossproof.build.once import Once
+from crossproof.build.prelinking import Runtime, Runtimes
 from crossproof.build.toolchain import Toolchain, Unit
-from crossproof.build.units import WRAP_MAIN, Frame
-from crossproof.elf import Elf, Footprint
-from crossproof.execute import Step
-from crossproof.once import Once
-from crossproof.results import Failure
+from crossproof.build.units import WRAP_MAIN, SupportSources
+from crossproof.execute.step import Step
+from crossproof.formats.elf import Elf, Footprint
+from crossproof.formats.results import Failure
 
 
 class Sizing:
     """Safe to share between threads. None means that a link failed."""
 
-    def __init__(self, objects: Objects, bases: Bases, frames: Mapping[Toolchain, Frame]) -> None:
+    def __init__(
+        self, objects: Objects, runtimes: Runtimes, sources: Mapping[Toolchain, SupportSources]
+    ) -> None:
         self._objects = objects
-        self._bases = bases
-        self._frames = frames
+        self._runtimes = runtimes
+        self._sources = sources
         self.empty = Once(self._of_nothing)
         self._wrapper = Once(self._of_wrapper)
         # Links of the same objects have the same output, so they must take turns.
         self._turns: Once[Path, threading.Lock] = Once(lambda _: threading.Lock())
 
     def of(
-        self, base: Base, objects: Sequence[Product], libraries: Sequence[str]
+        self, runtime: Runtime, objects: Sequence[ObjectFile], libraries: Sequence[str]
     ) -> Footprint | None:
-        alone, empty = self._linked(base, objects, libraries, cache=False), self.empty[base]
+        alone, empty = self._linked(runtime, objects, libraries, cache=False), self.empty[runtime]
         return alone.less(empty) if alone and empty else None
 
     def of_executable(self, toolchain: Toolchain, executable: Path) -> Footprint | None:
@@ -39,22 +41,24 @@ class Sizing:
             return None
         return Elf.read(executable).footprint.less(ours)
 
-    def units(self, base: Base) -> tuple[Unit, ...]:
-        frame = self._frames[base.toolchain]
-        return base.sizing_unit(frame.sizing_main), base.sizing_unit(frame.empty_engine)
+    def units(self, runtime: Runtime) -> tuple[Unit, ...]:
+        sources = self._sources[runtime.toolchain]
+        return runtime.sizing_unit(sources.sizing_main), runtime.sizing_unit(sources.empty_engine)
 
-    def _empty_engine(self, base: Base) -> list[Product] | Failure:
-        unit = base.sizing_unit(self._frames[base.toolchain].empty_engine)
-        return self._objects.of(base.toolchain, [unit])
+    def _empty_engine(self, runtime: Runtime) -> list[ObjectFile] | Failure:
+        unit = runtime.sizing_unit(self._sources[runtime.toolchain].empty_engine)
+        return self._objects.of(runtime.toolchain, [unit])
 
-    def _of_nothing(self, base: Base) -> Footprint | None:
-        objects = self._empty_engine(base)
-        return None if isinstance(objects, Failure) else self._linked(base, objects, (), cache=True)
+    def _of_nothing(self, runtime: Runtime) -> Footprint | None:
+        objects = self._empty_engine(runtime)
+        return (
+            None if isinstance(objects, Failure) else self._linked(runtime, objects, (), cache=True)
+        )
 
     def _of_wrapper(self, toolchain: Toolchain) -> Footprint | None:
         """With no library code, which the program may need too."""
-        base = Base(toolchain, prelinked=False, standalone=True)
-        shared, empty = self._bases[base], self._empty_engine(base)
+        runtime = Runtime(toolchain, prelinked=False, standalone=True)
+        shared, empty = self._runtimes[runtime], self._empty_engine(runtime)
         if isinstance(shared, Failure) or isinstance(empty, Failure):
             return None
         paths = [each.path for each in (*shared, *empty)]
@@ -66,14 +70,21 @@ class Sizing:
         return self._measured(replace(step, argv=argv), output, cache=False)
 
     def _linked(
-        self, base: Base, objects: Sequence[Product], libraries: Sequence[str], *, cache: bool
+        self,
+        runtime: Runtime,
+        objects: Sequence[ObjectFile],
+        libraries: Sequence[str],
+        *,
+        cache: bool,
     ) -> Footprint | None:
-        shared = self._bases[replace(base, sizing=True)]
+        shared = self._runtimes[replace(runtime, sizing=True)]
         if isinstance(shared, Failure):
             return None
         paths = [each.path for each in (*shared, *objects)]
-        output = self._objects.scratch(base.toolchain, "sizing.elf", *map(str, paths), *libraries)
-        step = base.toolchain.link_step(paths, [*libraries, "-s"], output)
+        output = self._objects.scratch(
+            runtime.toolchain, "sizing.elf", *map(str, paths), *libraries
+        )
+        step = runtime.toolchain.link_step(paths, [*libraries, "-s"], output)
         return self._measured(step, output, cache=cache)
 
     def _measured(self, link: Step, output: Path, *, cache: bool) -> Footprint | None:

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from crossproof import templates
+from crossproof.base import templates
+from crossproof.base.errors import UsageError
+from crossproof.base.hashing import short_hash
+from crossproof.base.roots import Roots
 from crossproof.build.declared_inputs import files_read
 from crossproof.build.link_line import is_shared_library
-from crossproof.errors import UsageError
-from crossproof.execute import Step
-from crossproof.hashing import short_hash
-from crossproof.plan import PlannedTarget, flags, paths
-from crossproof.roots import Roots
-from crossproof.store import Installation
-from crossproof.user_environment import expand_with_environment
+from crossproof.execute.step import Step
+from crossproof.execute.user_environment import expand_with_environment
+from crossproof.plan import flags, paths
+from crossproof.plan.cases import PlannedTarget
+from crossproof.store.installation import Installation
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
+from crossproof.base.locations import data_root
 from crossproof.build.link_line import arrange, is_shared_library
 from crossproof.build.prepare import PreparedProgram
 from crossproof.build.toolchain import (
@@ -15,9 +17,7 @@ from crossproof.build.toolchain import (
     Unit,
 )
 from crossproof.config.runner import Runner
-from crossproof.errors import UsageError
-from crossproof.locations import data_root
-from crossproof.plan import Program
+from crossproof.plan.cases import Program
 from crossproof.plan.flags import for_assembly, forced_with_folders, joined, options, split_forced
 
 _STRICT = ("-Wall", "-Wextra", "-Werror")
@@ -44,7 +44,7 @@ class Engine:
 
 
 @dataclass(frozen=True)
-class Built:
+class BuildOutput:
     """What a runner's own build made."""
 
     link: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Built:
 
 
 @dataclass(frozen=True)
-class Frame:
+class SupportSources:
     """What every image for a target shares."""
 
     platform: tuple[Unit, ...]
@@ -86,12 +86,12 @@ class Frame:
         return (*self.platform, *harness)
 
 
-def frame_for(toolchain: Toolchain) -> Frame:
+def support_sources_for(toolchain: Toolchain) -> SupportSources:
     definition, harness = toolchain.target.toolchain, _harness_folder()
     includes = (_NOT_MERGED, *_include_flags(toolchain.files(definition.include_dirs)))
     c99 = ("-std=c99", _LINES_ONLY, _NOT_MERGED, *_include_flags([]))
     shared = [source for source in sorted(harness.glob("*.c")) if source.stem != "main"]
-    return Frame(
+    return SupportSources(
         platform=tuple(
             replace(unit, flags=(*unit.flags, _LINES_ONLY)) if _is_ours(unit.source) else unit
             for unit in _units(toolchain.files(definition.sources), includes)
@@ -118,7 +118,7 @@ def engine_for(
     toolchain: Toolchain,
     program: Program,
     prepared: PreparedProgram,
-    built: Built,
+    built: BuildOutput,
     cxxflags: tuple[str, ...] = (),
 ) -> Engine:
     """`cxxflags` go before all others, so that a runner or a model can undo them."""
@@ -184,7 +184,7 @@ def engine_for(
     return replace(engine, executable=built.executable, log=built.log)
 
 
-def _is_compiled_in(program: Program, runner_sources: Iterable[Path], built: Built) -> bool:
+def _is_compiled_in(program: Program, runner_sources: Iterable[Path], built: BuildOutput) -> bool:
     """A standalone runner's model may be one of its source files, such as a file of tests."""
     settings, path = program.standalone, program.model.path
     if settings is None or settings.reads_model or built.executable:

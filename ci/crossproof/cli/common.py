@@ -9,20 +9,21 @@ from contextlib import AbstractContextManager, contextmanager
 from rich.console import Console
 from rich.text import Text
 
+from crossproof.base.errors import CrossproofError, ExitStatus
+from crossproof.base.hashing import short_hash
+from crossproof.base.progress import Progress
 from crossproof.cli import docker
-from crossproof.errors import CrossproofError, ExitStatus
-from crossproof.hashing import short_hash
-from crossproof.plan import Plan, Request
+from crossproof.formats.results import Failure, failure_status
+from crossproof.plan.cases import Plan
 from crossproof.plan.definitions import expanded_definitions
 from crossproof.plan.outputs import written_for
+from crossproof.plan.planner import Request
 from crossproof.plan.selection import Selection
-from crossproof.progress import Progress
+from crossproof.plan.shards.durations_file import read_durations
 from crossproof.report.progress import progress_for
 from crossproof.report.terminal import print_failure
 from crossproof.report.text import one_line
-from crossproof.results import Failure, failure_status
-from crossproof.shards.durations_file import read_durations
-from crossproof.workspace import Workspace, open_workspace
+from crossproof.workspace.workspace import Workspace, open_workspace
 
 _LOG_WIDTH = 400
 
@@ -56,7 +57,7 @@ def native_workspace(arguments: Namespace) -> AbstractContextManager[Workspace]:
 def workspace(arguments: Namespace, plan: Plan, *, bundles: bool) -> Iterator[Workspace]:
     with (
         native_workspace(arguments) as native,
-        keeping_secrets(native, plan),
+        hiding_secrets(native, plan),
         native.working(["logs", *written_for(plan, bundles=bundles)]),
         docker.for_run(arguments, native, plan) as chosen,
     ):
@@ -64,7 +65,7 @@ def workspace(arguments: Namespace, plan: Plan, *, bundles: bool) -> Iterator[Wo
 
 
 @contextmanager
-def keeping_secrets(workspace: Workspace, plan: Plan) -> Iterator[None]:
+def hiding_secrets(workspace: Workspace, plan: Plan) -> Iterator[None]:
     """Hides what the plan takes from the environment, in an error that ends the block too."""
     for definition in expanded_definitions(plan):
         workspace.secrets.learn(definition)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from crossproof.config.project_file import ProjectFile, load_project
-from crossproof.container import scope
-from crossproof.plan import Plan, PlannedTarget
-from crossproof.workspace import Workspace
+from crossproof.docker import scope
+from crossproof.plan.cases import Plan, PlannedTarget
+from crossproof.workspace.workspace import Workspace
 
 Chosen = AbstractContextManager[Workspace]
 
@@ -34,6 +34,6 @@ def for_fetch(
 
 
 def _in_docker(workspace: Workspace, wanted: scope.Scope) -> Chosen:
-    from crossproof.container.session import in_docker
+    from crossproof.docker.session import in_docker
 
     return in_docker(workspace, wanted)

@@ -1,12 +1,12 @@
-"""A shard may be dealt nothing. That is a failure, unless the caller leaves it to the merge."""
+"""A shard may be assigned nothing. That is a failure, unless the caller leaves it to the merge."""
 
 from argparse import Namespace
 
+from crossproof.base.errors import ExitStatus
 from crossproof.cli import common, reporting
-from crossproof.errors import ExitStatus
-from crossproof.report.wording import nothing_ran
-from crossproof.results import Results
-from crossproof.workspace import Workspace
+from crossproof.formats.results import Results
+from crossproof.report.sentences import nothing_ran
+from crossproof.workspace.workspace import Workspace
 
 
 def finish(arguments: Namespace, results: Results, workspace: Workspace) -> ExitStatus:

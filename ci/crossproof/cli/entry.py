@@ -12,9 +12,9 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from crossproof.base.errors import CrossproofError, EnvironmentFailure
 from crossproof.cli.arguments import parse_arguments
 from crossproof.cli.interrupts import signals_as_interrupts
-from crossproof.errors import CrossproofError, EnvironmentFailure
 from crossproof.report.text import printable
 
 

@@ -6,16 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from crossproof import actions
-from crossproof.baseline import Baseline, apply_baseline, read_baseline
+from crossproof.base import github_actions
+from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.cli import common
-from crossproof.errors import ExitStatus, UsageError
-from crossproof.output import PREVIOUS_RESULTS, REPORTS, OutputDirectory
+from crossproof.formats.results import Replay, Results
+from crossproof.formats.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE, is_url, seen_from
 from crossproof.report import annotations, junit, page, step_summary
+from crossproof.report.baseline import Baseline, apply_baseline, read_baseline
 from crossproof.report.terminal import print_results
-from crossproof.results import Replay, Results
-from crossproof.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE, is_url, seen_from
-from crossproof.workspace import Workspace
+from crossproof.workspace.output.directory import OutputDirectory
+from crossproof.workspace.output.layout import PREVIOUS_RESULTS, REPORTS
+from crossproof.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -41,7 +42,7 @@ def begin(arguments: Namespace, workspace: Workspace, read_request: Callable[[],
         request = read_request()
         baseline(arguments)
     except BaseException:
-        workspace.output.withdraw_reports()
+        workspace.output.remove_reports()
         raise
     return request
 
@@ -50,13 +51,13 @@ def begin(arguments: Namespace, workspace: Workspace, read_request: Callable[[],
 def reporting_on(workspace: Workspace, names: Iterable[str]) -> Iterator[None]:
     """As `Workspace.working`, for a run that writes logs and reports too."""
     with workspace.working([*REPORTS, "logs", *names]):
-        workspace.output.withdraw_reports()
+        workspace.output.remove_reports()
         yield
 
 
 def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
     """Record how each target's cases are replayed."""
-    url = actions.run_url()
+    url = github_actions.run_url()
 
     def reachable(replay: Replay) -> Replay:
         # A job's own files are gone by the time that anyone reads its report.
@@ -78,13 +79,13 @@ def finish(arguments: Namespace, results: Results, workspace: Workspace) -> Exit
         results = with_replays(results, replays)
     if earlier:
         results = apply_baseline(results, earlier)
-    annotate = actions.is_active() and arguments.github in ("all", "annotations")
+    annotate = github_actions.is_active() and arguments.github in ("all", "annotations")
     _write_files(_marked_as_annotated(results) if annotate else results, workspace.output)
     print_results(common.console(), results, out)
     if annotate:
         for command in annotations.render(results, out):
             print(command)
-    if arguments.github in ("all", "summary") and (summary := actions.summary_file()):
+    if arguments.github in ("all", "summary") and (summary := github_actions.summary_file()):
         with summary.open("ab") as file:
             file.write(step_summary.render(results, out, step_summary.SIZE_LIMIT - file.tell()))
     return results.exit_status

@@ -8,15 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.files import shown
+from crossproof.base.locations import data_root
+from crossproof.base.schema import NAME, Many, Schema
 from crossproof.config.inheritance import anchor, merge
 from crossproof.config.recipe import Recipe
 from crossproof.config.runner import Runner
 from crossproof.config.target import Target
 from crossproof.config.validation import place_of, validate
-from crossproof.config.yaml_file import Table, read_yaml, shown
-from crossproof.errors import UsageError, choices_remedy
-from crossproof.locations import data_root
-from crossproof.schema import NAME, Many, Schema
+from crossproof.config.yaml_file import Table, read_yaml
 
 S = TypeVar("S", bound=Schema)
 _Tally = Iterator[int]

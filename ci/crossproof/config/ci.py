@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from crossproof.schema import Many, Name, Schema
+from crossproof.base.schema import Many, Name, Schema
 
 _PINNED_ACTION = re.compile(r"[\w.-]+/[\w./-]+@[0-9a-f]{40}|\./[\w./-]*")
 _WORKFLOWS_OWN = frozenset(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from crossproof.schema import Many, Schema, Size
+from crossproof.base.schema import Many, Schema, Size
 
 IMAGE_NAME = r"^[A-Za-z0-9][A-Za-z0-9._:/@-]*$"
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from crossproof import templates
+from crossproof.base import templates
 from crossproof.config.yaml_file import Items, Table
 
 # `${here}`, unless its dollar sign is escaped.

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from crossproof.schema import Many, Schema
+from crossproof.base.schema import Many, Schema
 
 
 def _is_absolute(path: str) -> str:

@@ -13,11 +13,11 @@ from pydantic import (
     model_validator,
 )
 
+from crossproof.base.schema import Count, Flags, Many, Names, Schema, Seconds, Size
 from crossproof.config.ci import Ci
 from crossproof.config.docker import Docker
 from crossproof.config.standalone import Standalone
-from crossproof.schema import Count, Flags, Many, Names, Schema, Seconds, Size
-from crossproof.tensors import Signature
+from crossproof.tensors.spec import Signature
 
 ExpectedFailure = Literal["mismatch", "fault", "timeout", "over-budget", "build-error", "error"]
 ToolchainChoice = Literal["auto", "licensed", "open"]

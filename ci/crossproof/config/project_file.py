@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import Project
 from crossproof.config.validation import place_of, validate
-from crossproof.config.yaml_file import Table, read_yaml, shown
-from crossproof.errors import UsageError
+from crossproof.config.yaml_file import Table, read_yaml
 
 CONFIG_NAMES = ("crossproof.yaml", "crossproof.yml")
 _MAY_HOLD_BLANKS = ("ci", "define", "defines", "options")

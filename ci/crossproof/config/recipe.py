@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from crossproof.base.schema import Many, Name, Schema, Sha256, Size
 from crossproof.config.launcher import Launcher
-from crossproof.schema import Many, Name, Schema, Sha256, Size
 
 STORE_SCHEME = "store:"
 PRIVATE_SCHEMES = (STORE_SCHEME, "s3://")
@@ -36,7 +36,7 @@ _DebianName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
 
 
 class AptSource(Schema):
-    """Packages of this machine's distribution, with their dependencies bar glibc."""
+    """Packages of this machine's distribution, with their dependencies except glibc."""
 
     type: Literal["apt"]
     packages: Annotated[Many[_DebianName], Field(min_length=1)]

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from crossproof.base.schema import Flags, Many, Name, Schema, Seconds
 from crossproof.config.project import Defines, Variables
 from crossproof.config.standalone import Standalone
 from crossproof.config.target import StandIn
-from crossproof.schema import Flags, Many, Name, Schema, Seconds
 
 
 def _as_suffix(written: str) -> str:

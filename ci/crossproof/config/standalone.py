@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, PositiveInt
 
-from crossproof.patterns import Pattern, groups_of
-from crossproof.schema import Many, Schema
+from crossproof.base.schema import Many, Schema
+from crossproof.config.patterns import Pattern, groups_of
 
 _APPENDED = ("files", "require", "forbid")
 _FEW = Field(max_length=64)

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from crossproof.base.schema import Flags, Many, Name, Schema, Size
 from crossproof.config.docker import ImageName
 from crossproof.config.project import Budget
-from crossproof.schema import Flags, Many, Name, Schema, Size
 
 ToolchainKind = Literal["open", "licensed"]
 StandIn = Literal["core", "runtime", "device"]

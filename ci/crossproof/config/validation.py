@@ -7,8 +7,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.yaml_file import Items, Table
-from crossproof.errors import UsageError, choices_remedy
 
 S = TypeVar("S", bound=BaseModel)
 Location = Sequence[str | int]
@@ -65,7 +65,7 @@ def _explain(schema: type[BaseModel], detail: ErrorDetails) -> str:
     location = detail["loc"]
     if detail["type"] == "extra_forbidden":
         key, inside = str(location[-1]), _dotted(location[:-1])
-        remedy = _slip_in(key) or choices_remedy(key, _keys_at(schema, location[:-1]))
+        remedy = _typo_in(key) or choices_remedy(key, _keys_at(schema, location[:-1]))
         return f"unknown key {key!r}{f' in {inside}' if inside else ''}. {remedy}"
     if detail["type"] == "missing":
         return f"{_dotted(location)} is missing."
@@ -82,8 +82,8 @@ def _explain(schema: type[BaseModel], detail: ErrorDetails) -> str:
     return f"{_dotted(location)} {problem}{given}."
 
 
-def _slip_in(key: str) -> str:
-    """Inside braces, these slips make a key out of what was meant for a value."""
+def _typo_in(key: str) -> str:
+    """Inside braces, these typos make a key out of what was meant for a value."""
     if key[:1].isdigit():
         return "A comma ends a value. Write numbers like 0.001 and 264000, and lists like [4, 2]."
     return "Put a space after the colon." if ":" in key else ""

@@ -4,13 +4,13 @@ import re
 
 import yaml
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 
 BACKSLASH_REMEDY = "Use single quotes round a value with backslashes."
 
 _CONFLICT = re.compile(r"<{7} ")
 # What a line has, what is wrong with it, and the remedy.
-_SLIPS = (
+_TYPOS = (
     (
         r"[\xa0\u2000-\u200b\u202f\u3000]",
         "has a no-break or other special space, as text copied from a web page does",
@@ -41,8 +41,8 @@ def syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> UsageErro
     elif "double-quoted" in context:
         remedy = "Close the quotes, and use single quotes round a path with backslashes."
     # The parser notices a line that is no `key: value` only on the next one.
-    elif slip := _slip(name, text, start if "simple key" in context else line, error):
-        return slip
+    elif typo := _typo(name, text, start if "simple key" in context else line, error):
+        return typo
     elif "mapping values" in str(error.problem):
         remedy = "Check the indentation. A model with settings starts with `- path:`."
     else:
@@ -53,7 +53,7 @@ def syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> UsageErro
     return UsageError(f"{name}:{line}: {problem}.", remedy)
 
 
-def _slip(name: str, text: str, line: int, error: yaml.MarkedYAMLError) -> UsageError | None:
+def _typo(name: str, text: str, line: int, error: yaml.MarkedYAMLError) -> UsageError | None:
     lines = text.splitlines()[:line]
     for number, written in enumerate(lines, 1):
         if _CONFLICT.match(written):
@@ -61,7 +61,7 @@ def _slip(name: str, text: str, line: int, error: yaml.MarkedYAMLError) -> Usage
     # A bad first line of a block is taken for text, and the colon of the next is blamed.
     suspects = 2 if "mapping values" in str(error.problem) else 1
     for number, written in list(enumerate(lines, 1))[-suspects:]:
-        for pattern, problem, remedy in _SLIPS:
+        for pattern, problem, remedy in _TYPOS:
             is_first_marker = number == 1 and written.startswith("---")
             if re.search(pattern, written.partition("#")[0]) and not is_first_marker:
                 return UsageError(f"{name}:{number}: {problem}.", remedy)

@@ -4,19 +4,19 @@ Every scalar stays text until the schema says what it is. So `1e-4` is a number 
 wanted, and a model named `no` or `010` keeps its name.
 """
 
-import os
 import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from crossproof import git_lfs
+from crossproof.base import git_lfs
+from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
+from crossproof.base.schema import format_size
+from crossproof.base.text_encoding import decode_text
 from crossproof.config.yaml_errors import BACKSLASH_REMEDY, syntax_error
 from crossproof.config.yaml_limits import MAX_BYTES, MAX_DEPTH, check_size, too_deep
-from crossproof.errors import UsageError
-from crossproof.schema import format_size
-from crossproof.text_encoding import decode_text
 
 # No path, argument or variable can hold these.
 _UNUSABLE = re.compile(r"[\x00\ud800-\udfff]")
@@ -39,11 +39,6 @@ class Items(list[Any]):
     def __init__(self) -> None:
         super().__init__()
         self.places: list[str] = []
-
-
-def shown(path: Path) -> str:
-    """A path as the user would type it."""
-    return os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else str(path)
 
 
 def read_yaml(path: Path) -> Table:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import yaml
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32

@@ -1,4 +1,4 @@
-"""A deadline that a busy machine cannot trip. Runs in containers too: see container/program.py."""
+"""A deadline that a busy machine cannot trip. Runs in containers too: see docker/program.py."""
 
 import time
 from collections.abc import Callable

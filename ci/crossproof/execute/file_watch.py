@@ -1,4 +1,4 @@
-"""Lists the files that a child asks for. Runs in containers too: see container/program.py.
+"""Lists the files that a child asks for. Runs in containers too: see docker/program.py.
 
 Landlock refuses a file without telling anyone but the child. A seccomp filter therefore reports
 each such system call to us, and we let it go ahead.

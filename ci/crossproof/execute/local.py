@@ -8,7 +8,7 @@ from functools import partial
 
 import psutil
 
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.execute import reaper
 from crossproof.execute.file_watch import FileWatch
 from crossproof.execute.step import Outcome, Step

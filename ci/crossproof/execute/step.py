@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from crossproof.base.roots import Roots
 from crossproof.execute.sandbox import Sandbox
 from crossproof.execute.supervisor import Ending
-from crossproof.roots import Roots
 
 _NO_ROOTS = Roots()
 
@@ -31,7 +31,7 @@ class Step:
     env: Mapping[str, str] = field(default_factory=dict)
     """Added to a fixed minimal environment. Nothing is inherited."""
     inputs: Sequence[Path] | None = None
-    """Every file that the step reads, bar toolchains. None means unknown: it must always run."""
+    """Every file that the step reads, except toolchains. None means unknown: it must always run."""
     outputs: Sequence[Path] = ()
     """Removed before the step runs, so that a stale file cannot stand in for a new one."""
     limits: Limits = Limits()
@@ -77,7 +77,7 @@ class Outcome:
         """How the child ended, as a phrase that follows its name."""
         if self.ending is Ending.TIMED_OUT:
             return f"did not finish in {self.step.limits.seconds:g} s"
-        if self.ending is Ending.FLOODED:
+        if self.ending is Ending.OUTPUT_LIMIT:
             return f"printed more than {self.step.limits.output_bytes:,} bytes and was stopped"
         if self.status < 0:
             return f"was ended by signal {-self.status} ({signal.strsignal(-self.status)})"

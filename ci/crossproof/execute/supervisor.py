@@ -1,4 +1,4 @@
-"""Sees one child process to its end. Runs in containers too: see container/program.py."""
+"""Sees one child process to its end. Runs in containers too: see docker/program.py."""
 
 import contextlib
 import math
@@ -20,7 +20,7 @@ _POLL_SECONDS = 0.05
 class Ending(Enum):
     EXITED = "exited"
     TIMED_OUT = "timed out"
-    FLOODED = "flooded"
+    OUTPUT_LIMIT = "output-limit"
 
 
 class Cancelled(BaseException):
@@ -98,7 +98,7 @@ class Supervisor:
                     time.sleep(pause)
                     pause = min(pause * 1.5, _POLL_SECONDS)
                 if len(output) > most:
-                    return Ending.FLOODED
+                    return Ending.OUTPUT_LIMIT
                 if not exited and deadline.passed():
                     return Ending.TIMED_OUT
         raise Cancelled

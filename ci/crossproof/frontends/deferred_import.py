@@ -13,7 +13,7 @@ class _Deferred(ModuleType):
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("__") and attribute != "__path__":  # Submodules need that.
             raise AttributeError(attribute)
-        _withdraw(self)
+        _remove(self)
         return getattr(importlib.import_module(self.__name__), attribute)
 
 
@@ -25,9 +25,9 @@ def deferring(name: str) -> Iterator[None]:
     try:
         yield
     finally:
-        _withdraw(proxy)
+        _remove(proxy)
 
 
-def _withdraw(proxy: _Deferred) -> None:
+def _remove(proxy: _Deferred) -> None:
     if sys.modules.get(proxy.__name__) is proxy:
         del sys.modules[proxy.__name__]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crossproof.tensors import Signature, TensorSpec
+from crossproof.tensors.spec import Signature, TensorSpec
 
 
 def engine_source(signature: Signature, *, preamble: str, body: str) -> str:

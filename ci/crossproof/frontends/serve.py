@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from crossproof.errors import CrossproofError, UsageError
-from crossproof.files import replacing
-from crossproof.jobs import ANSWER_FILE, JOB_FILE, Refusal
-from crossproof.schema import Schema
+from crossproof.base.errors import CrossproofError, UsageError
+from crossproof.base.files import replacing
+from crossproof.base.schema import Schema
+from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Refusal
 
 Job = TypeVar("Job", bound=Schema)
 

@@ -13,12 +13,12 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from pydantic import BaseModel, ValidationError
 
-from crossproof.bundle.archive import MAX_UNPACKED_BYTES
-from crossproof.certificates import trusted_authorities
-from crossproof.errors import CrossproofError, EnvironmentFailure, UsageError
-from crossproof.files import replacing
+from crossproof.base.certificates import trusted_authorities
+from crossproof.base.errors import CrossproofError, EnvironmentFailure, UsageError
+from crossproof.base.files import replacing
+from crossproof.base.progress import Progress
+from crossproof.formats.bundle.archive import MAX_UNPACKED_BYTES
 from crossproof.github.runs import Run
-from crossproof.progress import Progress
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 from crossproof.github.repository import in_repository
 
 EXAMPLE = "git+https://github.com/OWNER/crossproof@COMMIT"

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from crossproof.base.errors import UsageError
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.recipe import PRIVATE_SCHEMES
 from crossproof.config.target import TargetToolchain, ToolchainKind
-from crossproof.errors import UsageError
 from crossproof.plan.toolchain_choice import has_licensed_sources, recipes_of
 from crossproof.plan.trust import is_from_a_fork
 from crossproof.store import access

@@ -5,13 +5,13 @@ import json
 from pathlib import Path
 from typing import Literal
 
+from crossproof.base.errors import UsageError
+from crossproof.base.schema import Schema
 from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.target import ToolchainKind
-from crossproof.errors import UsageError
 from crossproof.github.job_toolchains import Circumstances, choose, uses_store
 from crossproof.run.emulator import find_launcher
-from crossproof.schema import Schema
 
 MAX_JOBS = 256
 """GitHub's limit for one matrix."""

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 
 
 def repository_root(folder: Path) -> Path:

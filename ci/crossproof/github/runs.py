@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from crossproof.errors import UsageError
-from crossproof.execute import Executor, Limits, Step
+from crossproof.base.errors import UsageError
+from crossproof.execute.step import Executor, Limits, Step
 
 _PUBLIC_SERVER = "https://github.com"
 _RUN_PATH = re.compile(

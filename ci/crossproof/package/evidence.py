@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from itertools import accumulate
 from pathlib import Path
 
-from crossproof import records, traces
-from crossproof.build import Build, Image, PreparedProgram
-from crossproof.bundle import BundledTrace, BundleFiles
-from crossproof.diagnose.weak_inputs import weak_input_warnings
-from crossproof.hashing import file_sha256
-from crossproof.jobs import Prepared
-from crossproof.plan import Program
-from crossproof.references import Expected, LayerTrace
-from crossproof.results import Failure
-from crossproof.roots import Roots
-from crossproof.schema import format_size
-from crossproof.stimuli.inputs import Stimulus
+from crossproof import records
+from crossproof.base.hashing import file_sha256
+from crossproof.base.roots import Roots
+from crossproof.base.schema import format_size
+from crossproof.build.builder import Build
+from crossproof.build.images import Image
+from crossproof.build.prepare import PreparedProgram
+from crossproof.formats import traces
+from crossproof.formats.bundle.archive import BundleFiles
+from crossproof.formats.bundle.manifest import BundledTrace
+from crossproof.formats.jobs import Prepared
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.weak_inputs import weak_input_warnings
+from crossproof.package.inputs import Stimulus
+from crossproof.package.references.expected import Expected, LayerTrace
+from crossproof.plan.cases import Program
 
 
 class Evidence:

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.base.hashing import short_hash
 from crossproof.config.project import Budget, Model, Xfail
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.runner import Runner
 from crossproof.config.standalone import Standalone
 from crossproof.config.target import Target, TargetToolchain, ToolchainKind
-from crossproof.hashing import short_hash
-from crossproof.results import CaseLabel, PlanRecord
+from crossproof.formats.results import CaseLabel, PlanRecord
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from crossproof.bundle.manifest import check_guest_files
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
+from crossproof.formats.bundle.manifest import check_guest_files
 from crossproof.plan import paths
 from crossproof.plan.cases import Program
 
@@ -33,7 +33,7 @@ def guest_files(program: Program, root: Path, beside: Iterable[str] = ()) -> dic
 
 
 def _files_in(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
-    """The file itself, or all in a folder that is not hidden. Links are followed, bar loops."""
+    """The file itself, or all in a folder that is not hidden. Links are followed, except loops."""
     if not path.is_dir():
         return [path]
     if (real := path.resolve()) in above:

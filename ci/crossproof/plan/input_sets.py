@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import Model
-from crossproof.errors import UsageError, choices_remedy
 from crossproof.plan import paths
 from crossproof.plan.cases import InputSet
 from crossproof.plan.standalone import ONLY_SET

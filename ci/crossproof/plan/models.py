@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
 from crossproof.config.project import Model
 from crossproof.config.project_file import ProjectFile
-from crossproof.config.yaml_file import shown
-from crossproof.errors import UsageError
-from crossproof.output import is_run_folder
 from crossproof.plan import paths
 from crossproof.plan.cases import InputSet, PlannedModel
 from crossproof.plan.data_sets import data_sets
 from crossproof.plan.input_sets import check_xfails, find_input_sets
+from crossproof.workspace.output.layout import is_run_folder
 
 MAX_CASES = 200_000
 

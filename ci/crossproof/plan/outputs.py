@@ -1,7 +1,7 @@
 """The places in an output folder that carrying out a plan writes."""
 
-from crossproof.output import BUNDLES
 from crossproof.plan.cases import Plan
+from crossproof.workspace.output.layout import BUNDLES
 
 
 def written_for(plan: Plan, *, bundles: bool) -> list[str]:

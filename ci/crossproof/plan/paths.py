@@ -9,9 +9,9 @@ from pathlib import Path
 import bracex
 from wcmatch import glob
 
-from crossproof.config.yaml_file import shown
-from crossproof.errors import UsageError, choices_remedy
-from crossproof.output import is_run_folder
+from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.files import shown
+from crossproof.workspace.output.layout import is_run_folder
 
 _MAX_SUGGESTIONS = 12
 _MAX_ALTERNATIVES = 10_000

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
+from crossproof.base.hashing import file_sha256, short_hash
 from crossproof.config.project import ToolchainChoice, Xfail
 from crossproof.config.project_file import ProjectFile, config_in, load_project
-from crossproof.errors import UsageError
-from crossproof.hashing import file_sha256, short_hash
+from crossproof.formats.results import PlanRecord, ShardRecord
 from crossproof.plan import standalone
 from crossproof.plan.cases import Case, InputSet, Plan, PlannedModel, PlannedTarget, Program
 from crossproof.plan.input_sets import set_name
@@ -18,7 +19,6 @@ from crossproof.plan.programs import Programs, unsupported_reason
 from crossproof.plan.selection import EVERYTHING, Selection
 from crossproof.plan.target_checks import check_target
 from crossproof.plan.toolchain_choice import plan_target
-from crossproof.results import PlanRecord, ShardRecord
 
 _NOT_BUILT = {"description", "suffixes", "stand_in_for", "note", "reference", "reference_runner"}
 

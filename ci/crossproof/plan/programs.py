@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import RUNNER_KEYS
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.runner import Runner
 from crossproof.config.target import ToolchainKind
-from crossproof.errors import UsageError, choices_remedy
 from crossproof.plan import flags, paths, standalone
 from crossproof.plan.cases import PlannedModel, PlannedTarget, Program
 

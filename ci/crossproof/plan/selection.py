@@ -5,13 +5,13 @@ import fnmatch
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from crossproof.base.errors import UsageError
+from crossproof.base.hashing import short_hash
 from crossproof.config.project_file import ProjectFile
-from crossproof.errors import UsageError
-from crossproof.hashing import short_hash
-from crossproof.results import ShardRecord
-from crossproof.shards.dealing import deal
-from crossproof.shards.durations import Durations
-from crossproof.shards.durations_file import read_configured
+from crossproof.formats.results import ShardRecord
+from crossproof.plan.shards.assignment import assign
+from crossproof.plan.shards.durations import Durations
+from crossproof.plan.shards.durations_file import read_configured
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Selection:
         if not self.is_sharded:
             return chosen
         index, count = self.shard
-        dealt = deal(chosen, count, self.durations or Durations({}))
-        return {case_id for case_id, shard in dealt.items() if shard == index}
+        assigned = assign(chosen, count, self.durations or Durations({}))
+        return {case_id for case_id, shard in assigned.items() if shard == index}
 
     def shard_records(self, ids: Sequence[str]) -> tuple[ShardRecord, ...]:
         """What a merge needs to know of `apply(ids)`."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 from crossproof.plan.cases import InputSet, Program
 
 ONLY_SET = InputSet("tests")

@@ -1,9 +1,9 @@
-"""Finds the slips in a project's own target that no schema can: names of other things."""
+"""Finds the typos in a project's own target that no schema can: names of other things."""
 
 from collections.abc import Collection
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.catalog import Catalog
-from crossproof.errors import UsageError, choices_remedy
 from crossproof.plan.cases import PlannedTarget
 
 _USUAL_MEMORY = ("flash", "ram", "stack")

@@ -1,10 +1,10 @@
 """Chooses between a target's licensed and open toolchains, and says why. Contacts nothing."""
 
+from crossproof.base.errors import UsageError
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.target import Target, TargetToolchain, ToolchainKind
-from crossproof.errors import UsageError
 from crossproof.plan.cases import PlannedTarget
 from crossproof.plan.trust import is_from_a_fork
 from crossproof.store import access, availability

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossproof.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.github.client import Artifact, Client
 from crossproof.github.names import target_of
 from crossproof.github.runs import Run, find_token
 from crossproof.store.access import require_network
-from crossproof.workspace import Workspace
+from crossproof.workspace.workspace import Workspace
 
 
 def download_artifacts(

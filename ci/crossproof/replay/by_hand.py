@@ -7,21 +7,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossproof import records
-from crossproof.bundle import Bundle, Runnable, StandaloneRun
-from crossproof.compare import wrong_values
+from crossproof.base.errors import EnvironmentFailure, UsageError
+from crossproof.base.hashing import short_hash
 from crossproof.config.catalog import Catalog
-from crossproof.errors import EnvironmentFailure, UsageError
-from crossproof.execute import Limits, Step
-from crossproof.fetch import fetch_recipes
-from crossproof.hashing import short_hash
-from crossproof.results import Failure
+from crossproof.execute.step import Limits, Step
+from crossproof.formats.bundle.archive import Bundle
+from crossproof.formats.bundle.manifest import Runnable, StandaloneRun
+from crossproof.formats.results import Failure
+from crossproof.judge.compare import wrong_values
+from crossproof.run.bundles import RunOptions, require_consent
 from crossproof.run.case import invocation_of
 from crossproof.run.emulator import Emulator, find_emulator
 from crossproof.run.invocation import IMAGE, case_folder
-from crossproof.run.stage import RunOptions, require_consent
-from crossproof.run.standalone_case import standalone_invocation
-from crossproof.tensors import Array
-from crossproof.workspace import Workspace
+from crossproof.run.standalone.case import standalone_invocation
+from crossproof.tensors.spec import Array
+from crossproof.workspace.fetch import fetch_recipes
+from crossproof.workspace.workspace import Workspace
 
 _DEBUGGING = Limits(seconds=7 * 24 * 3600, output_bytes=64 << 20)
 

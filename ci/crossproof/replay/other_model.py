@@ -8,26 +8,28 @@ from pathlib import Path
 import numpy as np
 
 from crossproof import records
+from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
 from crossproof.build.prepare import prepare_programs
-from crossproof.bundle import Bundle, BundledCase, Runnable
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import Project, Tolerance
 from crossproof.config.project_file import ProjectFile
-from crossproof.config.yaml_file import Table, shown
-from crossproof.errors import UsageError
-from crossproof.plan import Program
+from crossproof.config.yaml_file import Table
+from crossproof.formats.bundle.archive import Bundle
+from crossproof.formats.bundle.manifest import BundledCase, Runnable
+from crossproof.formats.results import Failure, PlanRecord, Result, Results
+from crossproof.judge.verdict import judge_failure
+from crossproof.package.inputs import Stimulus, write_inputs
+from crossproof.plan.cases import Program
 from crossproof.plan.models import collect_models
 from crossproof.plan.selection import EVERYTHING
 from crossproof.replay.by_hand import fetch_emulator
-from crossproof.results import Failure, PlanRecord, Result, Results
+from crossproof.run.bundles import RunOptions, run_bundles
 from crossproof.run.case import invocation_of
 from crossproof.run.ending import run_image
-from crossproof.run.stage import RunOptions, run_bundles
-from crossproof.run.verdict import judge_failure
-from crossproof.stimuli.inputs import Stimulus, write_inputs
-from crossproof.stimuli.tensor_files import read_tensors
-from crossproof.tensors import Array, Signature, describe, zeros
-from crossproof.workspace import Workspace
+from crossproof.tensors.spec import Array, Signature, describe, zeros
+from crossproof.tensors.tensor_files import read_tensors
+from crossproof.workspace.workspace import Workspace
 
 _Loaders = list[tuple[BundledCase, Runnable]]
 

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from crossproof.bundle import Bundle
-from crossproof.bundle.archive import MAX_UNPACKED_BYTES, is_unpacked_bundle
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
+from crossproof.formats.bundle.archive import MAX_UNPACKED_BYTES, Bundle, is_unpacked_bundle
 from crossproof.github.runs import parse_run_url
 from crossproof.replay.unpacking import unpacked
-from crossproof.store import Download, download_https, download_s3, without_secrets
-from crossproof.workspace import Workspace
+from crossproof.store.downloads import download_https, download_s3
+from crossproof.store.transfer.addresses import without_secrets
+from crossproof.store.transfer.receive import Download
+from crossproof.workspace.workspace import Workspace
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -4,19 +4,20 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from crossproof.bundle import Bundle, Manifest, unpack_bundle
-from crossproof.cache import Cache
-from crossproof.machine import python_fingerprint
-from crossproof.roots import Roots
-from crossproof.workspace import UNPACKED, Workspace
+from crossproof.base.machine import python_fingerprint
+from crossproof.base.roots import Roots
+from crossproof.formats.bundle.archive import Bundle, unpack_bundle
+from crossproof.formats.bundle.manifest import Manifest
+from crossproof.workspace.cache.memo import Cache
+from crossproof.workspace.workspace import UNPACKED, Workspace
 
 
 def unpacked(workspace: Workspace, path: Path, number: int, name: str) -> Bundle:
     """`number` tells it from the run's other bundles. Errors call it `name`."""
     folder, cache = workspace.work / UNPACKED / str(number), workspace.cache
     identity = ["unpacked", python_fingerprint()]
-    ticket = cache.ticket(identity, {"bundle": path}, Roots()) if path.is_file() else None
-    if ticket and (known := cache.recall(ticket)):
+    key = cache.key(identity, {"bundle": path}, Roots()) if path.is_file() else None
+    if key and (known := cache.recall(key)):
         with suppress(OSError, ValueError):
             manifest = Manifest.model_validate_json(known[1])
             earlier = workspace.last_unpacked / str(number)
@@ -26,8 +27,8 @@ def unpacked(workspace: Workspace, path: Path, number: int, name: str) -> Bundle
     bundle = unpack_bundle(path, folder, name)
     for sha256 in bundle.manifest.files:
         cache.contents.learn(bundle.file(sha256), sha256)
-    if ticket:
-        cache.remember(ticket, "", bundle.manifest.model_dump_json().encode())
+    if key:
+        cache.remember(key, "", bundle.manifest.model_dump_json().encode())
     return bundle
 
 

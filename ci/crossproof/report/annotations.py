@@ -4,11 +4,12 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
-from crossproof.report import wording
+from crossproof.base.wording import counted
+from crossproof.formats.results import Result, Results
+from crossproof.formats.results_file import PAGE_FILE
+from crossproof.report import sentences
 from crossproof.report.replay_command import replay_command
-from crossproof.report.text import count, printable, shortened
-from crossproof.results import Result, Results
-from crossproof.results_file import PAGE_FILE
+from crossproof.report.text import printable, shortened
 
 _MAX_SHOWN = 10  # GitHub drops a step's further errors without a word.
 _MAX_CHARACTERS = 2500
@@ -34,7 +35,7 @@ def render(results: Results, out: Path) -> list[str]:
     for (place, _, _), group in sorted(groups.items(), key=lambda item: not item[0][0][1]):
         commands.append(_for_group(group, place, results, out))
     if len(commands) > _MAX_SHOWN:
-        more = count(len(commands) - _MAX_SHOWN + 1, "more failure")
+        more = counted(len(commands) - _MAX_SHOWN + 1, "more failure")
         commands[_MAX_SHOWN - 1 :] = [_command(f"{PAGE_FILE} has {more}.", title="crossproof")]
     return commands
 
@@ -57,7 +58,7 @@ def _place(result: Result, results: Results) -> _Place:
 def _for_group(group: Sequence[Result], place: _Place, results: Results, out: Path) -> str:
     first = group[0]
     others = f" and {len(group) - 1:,} more" if len(group) > 1 else ""
-    title = f"{first.status}: {first.id[:_MAX_TITLE]}{wording.stand_in_label(first)}{others}"
+    title = f"{first.status}: {first.id[:_MAX_TITLE]}{sentences.stand_in_label(first)}{others}"
     commands = [f"$ {replay_command(results, each, out)}" for each in group[:_MAX_COMMANDS]]
     message = "\n".join([shortened(first.message, _MAX_CHARACTERS), *commands])
     return _command(message, file=place[0], line=str(place[1] or ""), title=title)

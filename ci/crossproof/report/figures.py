@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crossproof.report import matrix, wording
-from crossproof.results import Result, Results
-from crossproof.schema import format_size
+from crossproof.base.schema import format_size
+from crossproof.formats.results import Result, Results
+from crossproof.report import matrix, sentences
 
 HEADINGS = ("model", "target", "flash", "RAM", "instructions")
 _METRICS = ("flash", "ram", "instructions")
@@ -33,7 +33,7 @@ def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
 
 
 def _row(label: str, cell: Sequence[Result]) -> _Row:
-    target = cell[0].target + wording.stand_in_label(cell[0])
+    target = cell[0].target + sentences.stand_in_label(cell[0])
     figures = [_largest(metric, cell) for metric in _METRICS]
     return _Row(
         cells=[label, target, *(amount + change for amount, change in figures)],

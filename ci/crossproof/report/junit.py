@@ -3,10 +3,10 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from crossproof.report import wording
+from crossproof.formats.results import Result, Results
+from crossproof.report import sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import one_line, printable
-from crossproof.results import Result, Results
 
 _NOT_RUN = ("skip", "xfail")
 _ERRORS = ("error", "build-error")
@@ -20,7 +20,7 @@ def render(results: Results, out: Path) -> bytes:
             suites[result.target] = _suite(root, result.target, results)
         _add_case(suites[result.target], result, results, out)
     # Whatever fails the run must fail a test, or a dashboard would show it green.
-    problems = [*results.problems, *["Nothing was tested."] * wording.nothing_ran(results)]
+    problems = [*results.problems, *["Nothing was tested."] * sentences.nothing_ran(results)]
     if problems:
         suite = SubElement(root, "testsuite", name="crossproof")
         case = SubElement(suite, "testcase", classname="crossproof", name="the run")
@@ -43,7 +43,7 @@ def _suite(root: Element, target: str, results: Results) -> Element:
 
 
 def _add_case(suite: Element, result: Result, results: Results, out: Path) -> None:
-    group = f"{result.target}.{result.toolchain}.{result.runner}{wording.stand_in_label(result)}"
+    group = f"{result.target}.{result.toolchain}.{result.runner}{sentences.stand_in_label(result)}"
     group += " (partial check)" if result.partial else ""
     case = SubElement(suite, "testcase", classname=one_line(group), name=one_line(result.id))
     if source := result.details and result.details.source:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from crossproof.report.text import count
-from crossproof.results import Result, Results
+from crossproof.base.wording import counted
+from crossproof.formats.results import Result, Results
 
 _MAX_INPUTS_NAMED = 3
 
@@ -28,12 +28,12 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class ResultGrid:
     headings: list[str]
     rows: list[Row]
 
 
-def of(results: Results) -> Matrix:
+def of(results: Results) -> ResultGrid:
     columns = list(dict.fromkeys(result.target for result in results.results))
     # A case that a merge found missing has a name, and no path.
     paths = {result.name: result.model for result in results.results if result.model}
@@ -46,7 +46,7 @@ def of(results: Results) -> Matrix:
         runner = f" ({result.runner})" if result.name in split else ""
         label = result.name + PurePosixPath(path).suffix + runner
         rows.setdefault((label, path), {}).setdefault(result.target, []).append(result)
-    return Matrix(
+    return ResultGrid(
         headings=[_heading(target, results) for target in columns],
         rows=[
             Row(label, [cells.get(target, []) for target in columns])
@@ -71,7 +71,7 @@ def _inputs(group: Sequence[Result]) -> str:
     if len(group) <= _MAX_INPUTS_NAMED:
         return ", ".join(each.inputs + " (partial)" * bool(each.partial) for each in group)
     partial = sum(bool(each.partial) for each in group)
-    return count(len(group), "input set") + f" ({partial:,} partial)" * bool(partial)
+    return counted(len(group), "input set") + f" ({partial:,} partial)" * bool(partial)
 
 
 def runner_stand_ins(cell: Sequence[Result], results: Results) -> str:

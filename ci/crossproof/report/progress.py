@@ -9,7 +9,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
-from crossproof.progress import Advance, Progress, Unit
+from crossproof.base.progress import Advance, Progress, Unit
 from crossproof.report.text import one_line
 
 

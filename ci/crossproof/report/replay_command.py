@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from crossproof.baseline import DEFAULT_LIMITS
-from crossproof.config.yaml_file import shown
+from crossproof.base.files import shown
+from crossproof.formats.results import BaselineRecord, Result, Results
+from crossproof.formats.results_file import is_url
+from crossproof.report.baseline import DEFAULT_LIMITS
 from crossproof.report.text import shell_word
-from crossproof.results import BaselineRecord, Result, Results
-from crossproof.results_file import is_url
 
 
 def replay_command(results: Results, result: Result, out: Path) -> str:

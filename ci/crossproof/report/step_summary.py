@@ -8,11 +8,12 @@ import html
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from crossproof.report import figures, matrix, wording
+from crossproof.base.wording import counted
+from crossproof.formats.results import Result, Results
+from crossproof.formats.results_file import PAGE_FILE
+from crossproof.report import figures, matrix, sentences
 from crossproof.report.replay_command import replay_command
-from crossproof.report.text import count, printable, shortened
-from crossproof.results import Result, Results
-from crossproof.results_file import PAGE_FILE
+from crossproof.report.text import printable, shortened
 
 SIZE_LIMIT = 1 << 20
 
@@ -27,20 +28,20 @@ _MARKS = {"pass": "✅", "xfail": "🟡", "skip": "⚪"}
 
 def render(results: Results, out: Path, room: int = SIZE_LIMIT) -> bytes:
     """At most `room` bytes. A block that does not fit is left out whole, and that is said."""
-    verdict = wording.verdict(results)
-    groups = wording.grouped(each for each in results.results if each.failed)
+    verdict = sentences.verdict(results)
+    groups = sentences.grouped(each for each in results.results if each.failed)
     heading = [
         f"<h2>{'✅' if verdict == 'PASSED' else '❌'} crossproof: {verdict}</h2>",
-        f"<p>{_code(wording.totals(results))}</p>",
+        f"<p>{_code(sentences.totals(results))}</p>",
         _lines("Problems", results.problems),
-        _lines("Notes", wording.notes(results)),
+        _lines("Notes", sentences.notes(results)),
     ]
     overview = _matrix(results)
     failures = [
         _failure(group, results, out, is_open=index < _MAX_OPEN_FAILURES)
         for index, group in enumerate(groups)
     ]
-    rest = [_lines("Warnings", wording.warnings(results.results)), _figures(results)]
+    rest = [_lines("Warnings", sentences.warnings(results.results)), _figures(results)]
     kept, left_out, room = [], 0, room - _CLOSING_BYTES
     for block in filter(None, (*heading, overview, *failures, *rest)):
         encoded = f"{block}\n\n".encode()
@@ -50,7 +51,7 @@ def render(results: Results, out: Path, room: int = SIZE_LIMIT) -> bytes:
         else:
             left_out += 1
     if left_out and room >= 0:
-        closing = f"<p>No room for {count(left_out, 'more section')}: see {PAGE_FILE}.</p>\n\n"
+        closing = f"<p>No room for {counted(left_out, 'more section')}: see {PAGE_FILE}.</p>\n\n"
         kept.append(closing.encode())
     return b"".join(kept)
 
@@ -68,7 +69,7 @@ def _status(status: str) -> str:
 
 
 def _more(number: int, noun: str) -> str:
-    return f"<p>{PAGE_FILE} has {count(number, f'more {noun}')}.</p>" if number > 0 else ""
+    return f"<p>{PAGE_FILE} has {counted(number, f'more {noun}')}.</p>" if number > 0 else ""
 
 
 def _lines(title: str, lines: Sequence[str]) -> str:
@@ -98,7 +99,7 @@ def _cell(cell: Sequence[Result], results: Results) -> str:
 
 def _failure(group: Sequence[Result], results: Results, out: Path, *, is_open: bool) -> str:
     first, others = group[0], len(group) - 1
-    title = f"{_status(first.status)} {_code(first.id + wording.stand_in_label(first))}"
+    title = f"{_status(first.status)} {_code(first.id + sentences.stand_in_label(first))}"
     commands = "\n".join(replay_command(results, each, out) for each in group[:_MAX_IDS])
     return (
         f"<details{' open' if is_open else ''}>"

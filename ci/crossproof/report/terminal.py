@@ -8,13 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus
-from crossproof.report import figures, matrix, wording
+from crossproof.base.errors import ExitStatus
+from crossproof.base.files import shown
+from crossproof.base.wording import counted
+from crossproof.formats.results import Result, Results
+from crossproof.formats.results_file import PAGE_FILE
+from crossproof.report import figures, matrix, sentences
 from crossproof.report.replay_command import replay_command
-from crossproof.report.text import count, one_line, printable
-from crossproof.results import Result, Results
-from crossproof.results_file import PAGE_FILE
+from crossproof.report.text import one_line, printable
 
 _MAX_ROWS = 60
 _MAX_FIGURE_ROWS = 24
@@ -24,7 +25,7 @@ _STYLES = {"pass": "green", "xfail": "yellow", "skip": "yellow"}
 
 
 def print_results(console: Console, results: Results, out: Path) -> None:
-    for group in wording.grouped(each for each in results.results if each.failed):
+    for group in sentences.grouped(each for each in results.results if each.failed):
         log = out / group[0].log if group[0].log else None
         print_failure(console, group[0].status, [each.id for each in group], group[0].message, log)
         for result in group[:_MAX_IDS]:
@@ -32,13 +33,13 @@ def print_results(console: Console, results: Results, out: Path) -> None:
     _print_warnings(console, results.results)
     _print_table(console, results)
     _print_figures(console, results)
-    for note in wording.notes(results):
+    for note in sentences.notes(results):
         console.print(Text(printable(note)), soft_wrap=True)
     for problem in results.problems:
         console.print(Text.assemble(_status("error"), " ", printable(problem)), soft_wrap=True)
     console.print(Text(f"Report: {one_line(shown(out / PAGE_FILE))}"), soft_wrap=True)
     style = "bold green" if results.exit_status is ExitStatus.PASSED else "bold red"
-    summary = f"{wording.verdict(results)}. {wording.totals(results)}"
+    summary = f"{sentences.verdict(results)}. {sentences.totals(results)}"
     console.print(Text(one_line(summary), style), soft_wrap=True)
 
 
@@ -59,13 +60,13 @@ def _status(status: str) -> Text:
 
 
 def _print_warnings(console: Console, results: Sequence[Result]) -> None:
-    warnings = wording.warnings(results)
+    warnings = sentences.warnings(results)
     if warnings:
         console.print()
     for warning in warnings[:_MAX_WARNINGS]:
         console.print(Text.assemble(("warning", "yellow"), " ", one_line(warning)), soft_wrap=True)
     if (left_out := len(warnings) - _MAX_WARNINGS) > 0:
-        console.print(Text(f"results.json has {count(left_out, 'more warning')}."))
+        console.print(Text(f"results.json has {counted(left_out, 'more warning')}."))
 
 
 def _print_table(console: Console, results: Results) -> None:
@@ -80,7 +81,7 @@ def _print_table(console: Console, results: Results) -> None:
     for row in rows:
         table.add_row(Text(one_line(row.label)), *(_cell(cell, results) for cell in row.cells))
     if hidden := len(grid.rows) - len(rows):
-        label = Text(count(hidden, "other model" if rows else "model"))
+        label = Text(counted(hidden, "other model" if rows else "model"))
         folded = [row for row in grid.rows if row.all_pass]
         columns = zip(*(row.cells for row in folded), strict=True)
         table.add_row(label, *(_folded_cell(column, results) for column in columns))
@@ -113,5 +114,5 @@ def _print_figures(console: Console, results: Results) -> None:
     console.print()
     console.print(table)
     if left_out:
-        console.print(Text(f" {PAGE_FILE} has {count(left_out, 'more row')}."))
+        console.print(Text(f" {PAGE_FILE} has {counted(left_out, 'more row')}."))
     console.print()

@@ -32,7 +32,3 @@ def shell_word(word: str) -> str:
     plain = (string.ascii_letters + string.digits + "/._- ").encode()
     encoded = word.encode(errors="surrogateescape")
     return "$'" + "".join(chr(b) if b in plain else f"\\x{b:02x}" for b in encoded) + "'"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

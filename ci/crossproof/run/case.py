@@ -6,19 +6,20 @@ from functools import partial
 from pydantic import ValidationError
 
 from crossproof import records
-from crossproof.bundle import Bundle, BundledCase, Runnable
-from crossproof.compare import wrong_values
-from crossproof.layers import Network
-from crossproof.results import Failure, Result
+from crossproof.formats.bundle.archive import Bundle
+from crossproof.formats.bundle.manifest import BundledCase, Runnable
+from crossproof.formats.results import Failure, Result
+from crossproof.judge.compare import wrong_values
+from crossproof.judge.verdict import apply_xfail, judge_failure, judge_run, judge_unchecked
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import Completed, read_ending, run_image
 from crossproof.run.invocation import Invocation
 from crossproof.run.launch import Ran
 from crossproof.run.own_traps import launch_sparing_own_traps
+from crossproof.run.shared_qemu.driver import WarmPool
 from crossproof.run.tracing import find_layer, with_finding
-from crossproof.run.verdict import apply_xfail, judge_failure, judge_run, judge_unchecked
-from crossproof.run.warm import WarmPool
-from crossproof.workspace import Workspace
+from crossproof.tensors.layers import Network
+from crossproof.workspace.workspace import Workspace
 
 _TRACING_SLOWDOWN = 2
 

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossproof import templates
+from crossproof.base import templates
+from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.schema import NAME
 from crossproof.config.catalog import Catalog
 from crossproof.config.launcher import Launcher
 from crossproof.config.recipe import Recipe
 from crossproof.config.target import EmulatorChoice
-from crossproof.errors import UsageError, choices_remedy
 from crossproof.execute.sandbox import Sandbox
-from crossproof.fetch import Fetched
-from crossproof.results import Failure
+from crossproof.formats.results import Failure
 from crossproof.run.confinement import is_qemu, named_outside, runs_natively, with_defaults
-from crossproof.schema import NAME
-from crossproof.store import Installation
+from crossproof.store.installation import Installation
 from crossproof.store.xtensa.tools import files_read
+from crossproof.workspace.fetch import Fetched
 
 _PARAMETER_FORMS = {
     "name": NAME,

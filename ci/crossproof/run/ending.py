@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from crossproof import records
-from crossproof.diagnose.faults import explain_fault, find_fault
-from crossproof.diagnose.hangs import explain_hang
-from crossproof.diagnose.reported import reported_failure
-from crossproof.diagnose.wording import last_words
-from crossproof.execute import Ending, Outcome
-from crossproof.results import Failure
+from crossproof.base.wording import last_words
+from crossproof.execute.step import Outcome
+from crossproof.execute.supervisor import Ending
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.faults import explain_fault, find_fault
+from crossproof.judge.diagnose.hangs import explain_hang
+from crossproof.judge.diagnose.reported import reported_failure
 from crossproof.run.emulator import Emulator
 from crossproof.run.invocation import Invocation
 from crossproof.run.launch import Ran, launch
-from crossproof.tensors import Array
-from crossproof.workspace import Workspace
+from crossproof.tensors.spec import Array
+from crossproof.workspace.workspace import Workspace
 
 _CANNOT_WRITE = "crossproof: cannot write"
 

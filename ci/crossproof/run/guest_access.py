@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import TypeVar
 
-from crossproof.diagnose.wording import at_most
-from crossproof.execute import Step
+from crossproof.base.wording import at_most
 from crossproof.execute.file_watch import CHANGE, CREATE, PEEK, STAT
 from crossproof.execute.sandbox import SYSTEM
-from crossproof.results import Failure, Result
+from crossproof.execute.step import Step
+from crossproof.formats.results import Failure, Result
 from crossproof.run.invocation import CaseFolder
 
 Told = TypeVar("Told", Failure, Result)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossproof import records
-from crossproof.layers import Network
-from crossproof.tensors import Array
+from crossproof.tensors.layers import Network
+from crossproof.tensors.spec import Array
 
 IMAGE = "./runner.elf"
 # As in runners/harness/standalone/main.c.

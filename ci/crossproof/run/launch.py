@@ -10,20 +10,23 @@ from pathlib import Path
 from typing import TypeVar
 
 from crossproof import records
-from crossproof.cache import Ticket, identity_of
-from crossproof.diagnose.wording import last_words
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Ending, Limits, Outcome, Step, sandbox
-from crossproof.machine import python_fingerprint
-from crossproof.results import Failure
-from crossproof.roots import Roots
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.machine import python_fingerprint
+from crossproof.base.roots import Roots
+from crossproof.base.schema import format_size
+from crossproof.base.wording import last_words
+from crossproof.execute import sandbox
+from crossproof.execute.step import Limits, Outcome, Step
+from crossproof.execute.supervisor import Ending
+from crossproof.formats.results import Failure
 from crossproof.run.emulator import Emulator
 from crossproof.run.guest_access import GuestAccess, guest_requests, sort_requests
 from crossproof.run.invocation import IMAGE, CaseFolder, Invocation, case_folder
-from crossproof.run.warm import WarmPool
-from crossproof.schema import format_size
-from crossproof.tensors import Array
-from crossproof.workspace import Workspace
+from crossproof.run.shared_qemu.driver import WarmPool
+from crossproof.tensors.spec import Array
+from crossproof.workspace.cache.executor import identity_of
+from crossproof.workspace.cache.memo import CacheKey
+from crossproof.workspace.workspace import Workspace
 
 _MAX_PRINTOUT_BYTES = 4 << 20
 _MAX_FILE_BYTES = 2 << 30
@@ -46,8 +49,8 @@ def launch(
     """Only good news is taken from the cache or from `pool`. For any other it runs again, alone."""
     case = case_folder(invocation, prefill)
     step = _step(workspace, emulator, invocation, case)
-    ticket = _ticket(workspace, step, case) if emulator.may_be_cached else None
-    quickly = None if invocation.fresh else _by_shortcut(workspace, step, case, ticket, pool)
+    cache_key = _cache_key(workspace, step, case) if emulator.may_be_cached else None
+    quickly = None if invocation.fresh else _by_shortcut(workspace, step, case, cache_key, pool)
     if quickly and is_good(judged := judge(quickly)):
         return judged, GuestAccess()
     most = _MAX_FILE_BYTES
@@ -66,35 +69,39 @@ def launch(
         message = access.refusal() + last_words(outcome.output)
         return judge(Failure(status="fault", message=message, log=outcome.transcript)), access
     if access.is_repeatable:
-        _remember(workspace, ticket, ran)
+        _remember(workspace, cache_key, ran)
     return judge(ran), access
 
 
 def can_confine(workspace: Workspace) -> bool:
     """Under --docker, a guest gets a container of its own."""
-    return bool(workspace.surroundings) or not sandbox.obstacle()
+    return bool(workspace.container_digest) or not sandbox.obstacle()
 
 
 def _by_shortcut(
-    workspace: Workspace, step: Step, case: CaseFolder, ticket: Ticket | None, pool: WarmPool | None
+    workspace: Workspace,
+    step: Step,
+    case: CaseFolder,
+    cache_key: CacheKey | None,
+    pool: WarmPool | None,
 ) -> Ran | None:
-    if ticket and (known := workspace.cache.recall(ticket)):
+    if cache_key and (known := workspace.cache.recall(cache_key)):
         return Outcome(step, Ending.EXITED, 0, known[0], cached=True), known[1]
     if pool is None:
         return None
     # Kept apart, so that asking for a run alone never gets a shared one back.
-    ticket = ticket and ticket.variant(f"shared {python_fingerprint()}")
-    if ticket and (known := workspace.cache.recall(ticket)):
+    cache_key = cache_key and cache_key.variant(f"shared {python_fingerprint()}")
+    if cache_key and (known := workspace.cache.recall(cache_key)):
         return Outcome(step, Ending.EXITED, 0, known[0], cached=True, warm=True), known[1]
     if ran := pool.run(step, case):
-        _remember(workspace, ticket, ran)
+        _remember(workspace, cache_key, ran)
     return ran
 
 
-def _remember(workspace: Workspace, ticket: Ticket | None, ran: Ran) -> None:
+def _remember(workspace: Workspace, cache_key: CacheKey | None, ran: Ran) -> None:
     outcome, written = ran
-    if ticket and outcome.ok and written and _is_whole(written) and can_confine(workspace):
-        workspace.cache.remember(ticket, outcome.step.roots.portable(outcome.output), written)
+    if cache_key and outcome.ok and written and _is_whole(written) and can_confine(workspace):
+        workspace.cache.remember(cache_key, outcome.step.roots.portable(outcome.output), written)
 
 
 def _step(
@@ -115,13 +122,13 @@ def _step(
     )
 
 
-def _ticket(workspace: Workspace, step: Step, case: CaseFolder) -> Ticket | None:
+def _cache_key(workspace: Workspace, step: Step, case: CaseFolder) -> CacheKey | None:
     if (identity := identity_of(replace(step, inputs=()))) is None:
         return None
     written = {name: hashlib.sha256(data).hexdigest() for name, data in case.written.items()}
     files = {**case.linked, **case.copied}
-    described = ["confined", identity, workspace.surroundings, written]
-    return workspace.cache.ticket(described, files, step.roots)
+    described = ["confined", identity, workspace.container_digest, written]
+    return workspace.cache.key(described, files, step.roots)
 
 
 def _alone(

@@ -10,16 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from crossproof.probes import without_probes
-from crossproof.results import Failure, Result
+from crossproof.build.probes.insert import without_probes
+from crossproof.formats.results import Failure, Result
+from crossproof.judge.verdict import is_pass
 from crossproof.run.emulator import Emulator
 from crossproof.run.guest_access import GuestAccess
 from crossproof.run.invocation import Invocation
 from crossproof.run.launch import Ran, launch
-from crossproof.run.verdict import is_pass
-from crossproof.run.warm import WarmPool
-from crossproof.tensors import Array
-from crossproof.workspace import Workspace
+from crossproof.run.shared_qemu.driver import WarmPool
+from crossproof.tensors.spec import Array
+from crossproof.workspace.workspace import Workspace
 
 End = TypeVar("End")
 

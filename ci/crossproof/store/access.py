@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.config.recipe import STORE_SCHEME
-from crossproof.errors import EnvironmentFailure, UsageError
 
 STORE = "CROSSPROOF_STORE"
 ROLE = "CROSSPROOF_ROLE_ARN"

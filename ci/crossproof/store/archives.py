@@ -2,24 +2,24 @@
 
 from pathlib import Path, PurePosixPath
 
-from crossproof import templates
+from crossproof.base import templates
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import PRIVATE_SCHEMES, URL_SCHEMES, ArchiveSource, Pinned
-from crossproof.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.context import Context
 from crossproof.store.downloads import download_https, download_s3
 from crossproof.store.installation import Package
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import Download, verify
-from crossproof.store.tree import Layer
+from crossproof.store.tree import UnpackedPackage
 from crossproof.store.unpack import unpack
 
 
-def fetch(name: str, source: ArchiveSource, work: Path, context: Context) -> list[Layer]:
+def fetch(name: str, source: ArchiveSource, work: Path, context: Context) -> list[UnpackedPackage]:
     folder = work / "unpacked"
     fetch_into(name, source, folder / source.into, work, context, strip=source.strip)
     package = Package(name=file_name(source.locations[0]), version="", sha256=source.sha256)
-    return [Layer(folder, package, is_system_root=False)]
+    return [UnpackedPackage(folder, package, is_system_root=False)]
 
 
 def fetch_into(

@@ -12,21 +12,21 @@ import yaml
 from rattler import exceptions
 from rattler.package_streaming import extract
 
+from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.config.recipe import CondaSource
-from crossproof.errors import EnvironmentFailure, UsageError
 from crossproof.store.context import Context
 from crossproof.store.installation import Package
 from crossproof.store.system import System
 from crossproof.store.transfer import https
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import NETWORK_REMEDY, timeout_seconds
-from crossproof.store.tree import Layer
+from crossproof.store.tree import UnpackedPackage
 
 _SOLVE_TIMEOUTS = 20
 """An index is tens of megabytes, so the whole solve gets many times one silence."""
 
 
-def fetch(name: str, source: CondaSource, work: Path, context: Context) -> list[Layer]:
+def fetch(name: str, source: CondaSource, work: Path, context: Context) -> list[UnpackedPackage]:
     failures: list[EnvironmentFailure] = []
     for channel in _channel_addresses(source.channel):
         try:
@@ -90,7 +90,9 @@ def _solving_for(system: System) -> dict[str, Any]:
     return {"platforms": [subdir, "noarch"], "virtual_packages": virtual}
 
 
-def _layer(name: str, record: rattler.RepoDataRecord, work: Path, context: Context) -> Layer:
+def _layer(
+    name: str, record: rattler.RepoDataRecord, work: Path, context: Context
+) -> UnpackedPackage:
     file_name = Path(record.file_name).name
     if not record.sha256:
         raise EnvironmentFailure(
@@ -111,7 +113,7 @@ def _layer(name: str, record: rattler.RepoDataRecord, work: Path, context: Conte
         ) from None
     archive.unlink()
     shutil.rmtree(folder / "info", ignore_errors=True)
-    return Layer(folder, package)
+    return UnpackedPackage(folder, package)
 
 
 def _channel_addresses(channel: str) -> list[str]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossproof.execute import Executor, Step
-from crossproof.progress import Progress
+from crossproof.base.progress import Progress
+from crossproof.execute.step import Executor, Step
 from crossproof.store.system import System
 from crossproof.store.transfer.receive import Download
 

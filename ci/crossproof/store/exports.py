@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 from crossproof.execute.local import BASE_ENVIRONMENT
 from crossproof.store.installation import Installation
 

@@ -6,9 +6,9 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.hashing import file_sha256
 from crossproof.config.recipe import STORE_SCHEME, Pinned, Recipe
-from crossproof.errors import EnvironmentFailure
-from crossproof.hashing import file_sha256
 from crossproof.store import archives
 from crossproof.store.context import Context
 from crossproof.store.receipt import FILE_NAME, Receipt, files_under, read_receipt

@@ -5,6 +5,9 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.schema import format_size
+from crossproof.base.templates import expand_all
 from crossproof.config.recipe import (
     AptSource,
     ArchiveSource,
@@ -13,18 +16,16 @@ from crossproof.config.recipe import (
     Recipe,
     Source,
 )
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Limits, Step
-from crossproof.schema import format_size
-from crossproof.store import access, apt, archives, frozen, pypi
+from crossproof.execute.step import Limits, Step
+from crossproof.store import access, archives, frozen, pypi
+from crossproof.store.apt import source as apt_source
 from crossproof.store.context import Context
 from crossproof.store.installation import environment
 from crossproof.store.layout import lay_out
 from crossproof.store.locks import lock_if_free, locked
 from crossproof.store.receipt import Receipt, read_receipt, write_receipt
-from crossproof.store.tree import Layer, Tree
+from crossproof.store.tree import Tree, UnpackedPackage
 from crossproof.store.xtensa import registry
-from crossproof.templates import expand_all
 
 _CHECK_LIMITS = Limits(seconds=120)
 _CHECK_REMEDY = (
@@ -104,7 +105,7 @@ def _build(name: str, recipe: Recipe, work: Path, context: Context) -> Receipt:
 def _unpack_sources(name: str, recipe: Recipe, work: Path, context: Context) -> tuple[Recipe, Tree]:
     if len(recipe.archives) < len(recipe.sources):  # An archive may be on this machine.
         access.require_network(f"{name} is not installed. Fetching it")
-    layers: list[Layer] = []
+    layers: list[UnpackedPackage] = []
     for index, source in enumerate(recipe.sources):
         layers += _fetch(name, source, work / f"source-{index}", context)
     tree = Tree(layers)
@@ -113,12 +114,12 @@ def _unpack_sources(name: str, recipe: Recipe, work: Path, context: Context) -> 
     return recipe, tree
 
 
-def _fetch(name: str, source: Source, work: Path, context: Context) -> list[Layer]:
+def _fetch(name: str, source: Source, work: Path, context: Context) -> list[UnpackedPackage]:
     """A source downloads, verifies and unpacks into `work`. The rest is common to all."""
     work.mkdir()
     match source:
         case AptSource():
-            return apt.fetch(name, source, work, context)
+            return apt_source.fetch(name, source, work, context)
         case CondaSource():
             from crossproof.store import conda  # Slow to import.
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.base.schema import Schema, Sha256
+from crossproof.base.templates import expand
 from crossproof.config.recipe import Recipe
-from crossproof.schema import Schema, Sha256
-from crossproof.templates import expand
 
 
 class Package(Schema):

@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure, UsageError
+from crossproof.base.templates import expand_all
 from crossproof.config.recipe import Recipe
-from crossproof.errors import EnvironmentFailure, UsageError
 from crossproof.store.installation import Package
 from crossproof.store.tree import Tree, folders_of
-from crossproof.store.trim import Selection, matching, select
-from crossproof.templates import expand_all
+from crossproof.store.trim import KeptFiles, matching, select
 
 _ROOT = "\0"  # Stands for the install's folder until a word is quoted. No argument can hold it.
 _LIBRARY_NAME = re.compile(r"\.so(\.\d+)*$")
@@ -45,7 +45,7 @@ def lay_out(
     return paths, sorted(filter(None, owners), key=lambda package: (package.name, package.sha256))
 
 
-def _move_files(tree: Tree, selection: Selection, prefix: Path) -> None:
+def _move_files(tree: Tree, selection: KeptFiles, prefix: Path) -> None:
     for folder in sorted(folders_of(selection.files)):
         (prefix / folder).mkdir(parents=True)
     for path in selection.files:
@@ -60,7 +60,7 @@ def _link(link: Path, target: Path) -> None:
     link.symlink_to(os.path.relpath(target, link.parent))
 
 
-def _find_paths(name: str, recipe: Recipe, selection: Selection) -> dict[str, str]:
+def _find_paths(name: str, recipe: Recipe, selection: KeptFiles) -> dict[str, str]:
     present = selection.files | selection.links.keys()
     present |= folders_of(present)
     paths = {}

@@ -4,23 +4,23 @@ import os
 import sys
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import PypiSource, Wheel
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Limits, Step
+from crossproof.execute.step import Limits, Step
+from crossproof.execute.user_environment import passed_on
 from crossproof.store.context import Context
 from crossproof.store.installation import Package
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import verify
-from crossproof.store.tree import Layer
+from crossproof.store.tree import UnpackedPackage
 from crossproof.store.unpack import unpack
-from crossproof.user_environment import passed_on
 
 _LIMITS = Limits(seconds=3600)
 _PASSED_ON = ("NETRC", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_ON_ENDINGS = ("_PROXY", "_CA_BUNDLE")
 
 
-def fetch(name: str, source: PypiSource, work: Path, context: Context) -> list[Layer]:
+def fetch(name: str, source: PypiSource, work: Path, context: Context) -> list[UnpackedPackage]:
     architecture = source.architecture or context.system.architecture
     wheel = source.wheels.get(architecture) or source.wheels.get("any")
     if wheel is None:
@@ -35,7 +35,7 @@ def fetch(name: str, source: PypiSource, work: Path, context: Context) -> list[L
     unpack(file, folder, shown=file.name, checkpoint=context.pause)
     file.unlink()
     package = Package(name=source.package, version=source.version, sha256=wheel.sha256)
-    return [Layer(folder, package)]
+    return [UnpackedPackage(folder, package)]
 
 
 def _download(name: str, source: PypiSource, wheel: Wheel, work: Path, context: Context) -> Path:

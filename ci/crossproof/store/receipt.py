@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import ConfigDict
 
-from crossproof.errors import EnvironmentFailure
-from crossproof.hashing import file_sha256
-from crossproof.schema import Schema, Sha256
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.hashing import file_sha256
+from crossproof.base.schema import Schema, Sha256
 from crossproof.store.installation import Package
 
 FORMAT = 1

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from crossproof.errors import EnvironmentFailure
-from crossproof.schema import format_size
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.schema import format_size
 
 SPACE_REMEDY = "Free some disk space, or set CROSSPROOF_HOME to a folder on another disk."
 

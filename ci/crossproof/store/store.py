@@ -8,10 +8,10 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure, UsageError
+from crossproof.base.progress import Progress
 from crossproof.config.recipe import Pinned, Recipe
-from crossproof.errors import EnvironmentFailure, UsageError
-from crossproof.execute import Executor
-from crossproof.progress import Progress
+from crossproof.execute.step import Executor
 from crossproof.store import archives, availability
 from crossproof.store.context import Context
 from crossproof.store.installation import Installation, environment
@@ -31,7 +31,7 @@ _NOT_SHAPING = {"sources": {"__all__": {"locations", "max_unpacked"}}}
 
 
 @dataclass(frozen=True)
-class Stored:
+class InstallFolder:
     """An install's folder, which no recipe may want any longer."""
 
     name: str
@@ -101,16 +101,16 @@ class Store:
         """Where the recipe is or would be installed."""
         return self._root(name, self._within_reach(name, recipe))
 
-    def contents(self) -> list[Stored]:
+    def contents(self) -> list[InstallFolder]:
         """What is installed for this machine's platform."""
         platform_name = self._context.folder.name
         return [
-            Stored(root.name.rpartition("-")[0], root, _size(root))
+            InstallFolder(root.name.rpartition("-")[0], root, _size(root))
             for top in (OPEN_FOLDER, LICENSED_FOLDER)
             for root in sorted((self._home / top / platform_name).glob("[!.]*-" + "[0-9a-f]" * 12))
         ]
 
-    def remove(self, stored: Stored) -> None:
+    def remove(self, stored: InstallFolder) -> None:
         from crossproof.store.install import uninstall
 
         uninstall(stored.root, self._context_of(stored.root))

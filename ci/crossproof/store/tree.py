@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.store.installation import Package
 from crossproof.store.receipt import files_under
 
@@ -13,7 +13,7 @@ _MOST_LINKS = 40
 
 
 @dataclass(frozen=True)
-class Layer:
+class UnpackedPackage:
     """One download, unpacked into a folder of its own."""
 
     folder: Path
@@ -25,7 +25,7 @@ class Layer:
 class Tree:
     """Paths are relative to the prefix, which is "". A later layer's file wins."""
 
-    def __init__(self, layers: Iterable[Layer]) -> None:
+    def __init__(self, layers: Iterable[UnpackedPackage]) -> None:
         owners = {path: layer for layer in layers for path in files_under(layer.folder)}
         self.folders = folders_of(owners)
         # A folder wins over a link of the same name, so nothing is ever written through a link.

@@ -11,8 +11,8 @@ from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
 from wcmatch import glob
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import Trim
-from crossproof.errors import EnvironmentFailure
 from crossproof.store.tree import Tree, folders_of, parents
 
 # These must match the host's dynamic loader, so they always come from the host.
@@ -20,7 +20,7 @@ _GLIBC = re.compile(r"(ld-linux.*|ld64|lib(anl|c|dl|m|mvec|pthread|resolv|rt|uti
 
 
 @dataclass(frozen=True)
-class Selection:
+class KeptFiles:
     files: set[str]
     links: dict[str, str]
     """Each leads straight to a kept file or folder."""
@@ -33,7 +33,7 @@ def matching(patterns: Sequence[str], paths: Iterable[str]) -> set[str]:
     return set(glob.globfilter(list(paths), patterns, flags=flags))
 
 
-def select(name: str, tree: Tree, trim: Trim, *, with_libraries: bool) -> Selection:
+def select(name: str, tree: Tree, trim: Trim, *, with_libraries: bool) -> KeptFiles:
     dropped = _covered(trim.drop, tree)
     wanted = _covered(trim.keep, tree) - dropped
     targets = {path: tree.resolve(path) for path in sorted(wanted)}
@@ -47,7 +47,7 @@ def select(name: str, tree: Tree, trim: Trim, *, with_libraries: bool) -> Select
         for path, end in targets.items()
         if end is not None and end != path and end in present
     }
-    return Selection(files, links, libraries)
+    return KeptFiles(files, links, libraries)
 
 
 def _covered(patterns: Sequence[str], tree: Tree) -> set[str]:

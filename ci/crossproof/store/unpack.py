@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.schema import format_size
 from crossproof.config.recipe import DEFAULT_MAX_UNPACKED
-from crossproof.errors import EnvironmentFailure
-from crossproof.schema import format_size
 from crossproof.store.tree import parents
 
 _BLOCK_BYTES = 4096

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from crossproof import locations
-from crossproof.build.own.orders import EquippedRunner
-from crossproof.errors import UsageError
-from crossproof.results import Failure
+from crossproof.base import locations
+from crossproof.base.errors import UsageError
+from crossproof.build.own.build_requests import EquippedRunner
+from crossproof.formats.results import Failure
 
 # To CMake or Ninja these are a list, a separator, a variable or a generator expression.
 _NO_SOURCE = re.compile(r"[;\\|\r\n]|\$[(<]")

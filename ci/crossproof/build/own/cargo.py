@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from crossproof import locations
+from crossproof.base import locations
+from crossproof.base.errors import UsageError
 from crossproof.build.own import shipped_crates
-from crossproof.build.own.orders import EquippedRunner
-from crossproof.build.own.site import Site
-from crossproof.build.units import Built
+from crossproof.build.own.build_requests import EquippedRunner
+from crossproof.build.own.tree import BuildTree
+from crossproof.build.units import BuildOutput
 from crossproof.config.runner import CargoBuild
-from crossproof.diagnose.cargo_errors import explain_lacks, lacks_in
-from crossproof.errors import UsageError
-from crossproof.execute import Limits, Step
 from crossproof.execute.redacting import verbatim
-from crossproof.results import Failure
+from crossproof.execute.step import Limits, Step
+from crossproof.execute.user_environment import passed_on
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.cargo_errors import explain_lacks, lacks_in
 from crossproof.store.access import require_network
-from crossproof.user_environment import passed_on
-from crossproof.workspace import Workspace
+from crossproof.workspace.workspace import Workspace
 
 # Build scripts and procedural macros are programs of this machine, and need its linker.
 RECIPES = ("rust", "host-gcc")
@@ -64,22 +64,22 @@ def fetch_crates(workspace: Workspace, runner: EquippedRunner) -> Failure | None
     return Failure(status="build-error", message=message, log=outcome.transcript)
 
 
-def build_with_cargo(site: Site, crate: CargoBuild) -> Built:
-    env = _environment(site.runner) | _build_environment(site, crate) | site.variables()
-    if not shipped_crates.is_shipped(site.runner):
-        if site.runner.builds_each_model:
-            _forget_last_model(site, crate, env)
-        return _compile(site, crate, env, site.runner.source_folder("Cargo.toml"), site.build)
-    with shipped_crates.shared_folder(site) as shared:
-        folder = shipped_crates.copy_crate(site.runner, shared / "crate")
-        return _only_what_is_used(site, _compile(site, crate, env, folder, shared / "target"))
+def build_with_cargo(tree: BuildTree, crate: CargoBuild) -> BuildOutput:
+    env = _environment(tree.runner) | _build_environment(tree, crate) | tree.variables()
+    if not shipped_crates.is_shipped(tree.runner):
+        if tree.runner.builds_each_model:
+            _forget_last_model(tree, crate, env)
+        return _compile(tree, crate, env, tree.runner.source_folder("Cargo.toml"), tree.build)
+    with shipped_crates.shared_folder(tree) as shared:
+        folder = shipped_crates.copy_crate(tree.runner, shared / "crate")
+        return _only_what_is_used(tree, _compile(tree, crate, env, folder, shared / "target"))
 
 
 def _compile(
-    site: Site, crate: CargoBuild, env: dict[str, str], folder: Path, build: Path
-) -> Built:
+    tree: BuildTree, crate: CargoBuild, env: dict[str, str], folder: Path, build: Path
+) -> BuildOutput:
     command = [
-        *_cargo(site.runner, "rustc"),
+        *_cargo(tree.runner, "rustc"),
         *_selection(crate),
         "--lib",
         "--crate-type=staticlib",
@@ -87,24 +87,26 @@ def _compile(
         "--keep-going",  # So that one run names every crate that does not suit the target.
         f"--profile={crate.profile}",
         f"--target-dir={build}",
-        f"--jobs={site.workspace.jobs}",
+        f"--jobs={tree.workspace.jobs}",
     ]
-    outcome = site.run(command, folder, env)
+    outcome = tree.run(command, folder, env)
     reports, for_people = _split_output(verbatim(outcome))
     outcome = replace(outcome, output=outcome.step.roots.redacted(for_people))
     if not outcome.ok and (lacks := lacks_in(reports)):
-        tree = [*_cargo(site.runner, "tree"), *_selection(crate), *_TREE_OPTIONS]
+        cargo_tree = [*_cargo(tree.runner, "tree"), *_selection(crate), *_TREE_OPTIONS]
         why = explain_lacks(
             lacks,
-            site.tools.target.name,
-            lambda package: site.run([*tree, f"--invert={package}"], folder, env).output,
+            tree.tools.target.name,
+            lambda package: tree.run([*cargo_tree, f"--invert={package}"], folder, env).output,
         )
-        raise site.fail(f"failed. {why}", outcome)
-    log = site.check(outcome)
+        raise tree.fail(f"failed. {why}", outcome)
+    log = tree.check(outcome)
     files = [name for report in reports for name in report.get("filenames", ())]
     if not (archives := [name for name in files if name.endswith(".a")]):
-        raise site.fail("succeeded, but Cargo named no static library.", outcome)
-    return Built(link=(archives[-1],), log=log)  # The crate itself comes after all that it needs.
+        raise tree.fail("succeeded, but Cargo named no static library.", outcome)
+    return BuildOutput(
+        link=(archives[-1],), log=log
+    )  # The crate itself comes after all that it needs.
 
 
 def _selection(crate: CargoBuild) -> list[str]:
@@ -130,24 +132,24 @@ def _split_output(output: str) -> tuple[list[dict[str, Any]], str]:
     return reports, "\n".join(lines)
 
 
-def _only_what_is_used(site: Site, built: Built) -> Built:
+def _only_what_is_used(tree: BuildTree, built: BuildOutput) -> BuildOutput:
     """The library holds every dependency and its debug information: too much for each model."""
-    engine = site.build / "engine.o"
+    engine = tree.build / "engine.o"
     roots = [f"-Wl,--undefined=crossproof_engine_{name}" for name in ("open", "run")]
-    link = [site.handover.cc, "-r", "-nostdlib", "-Wl,--gc-sections,-S", *roots, *built.link]
-    site.check(site.run([*link, "-o", str(engine)], site.build, {}, [engine]))
+    link = [tree.handover.cc, "-r", "-nostdlib", "-Wl,--gc-sections,-S", *roots, *built.link]
+    tree.check(tree.run([*link, "-o", str(engine)], tree.build, {}, [engine]))
     return replace(built, link=(str(engine),))
 
 
-def _forget_last_model(site: Site, crate: CargoBuild, env: dict[str, str]) -> None:
+def _forget_last_model(tree: BuildTree, crate: CargoBuild, env: dict[str, str]) -> None:
     """Cargo does not see that a build script reads a variable. Dependencies stay built."""
-    folder, cargo = site.runner.source_folder(), site.tools.expand(["${rust.cargo}"])
+    folder, cargo = tree.runner.source_folder(), tree.tools.expand(["${rust.cargo}"])
     chosen = [f"--package={crate.package}"] if crate.package else []
-    named = site.run([*cargo, "pkgid", "--offline", "--quiet", *chosen], folder, env)
-    site.check(named)
+    named = tree.run([*cargo, "pkgid", "--offline", "--quiet", *chosen], folder, env)
+    tree.check(named)
     which = [f"--package={verbatim(named).strip()}", f"--profile={crate.profile}"]
-    clean = [*_cargo(site.runner, "clean"), "--offline", f"--target-dir={site.build}", *which]
-    site.check(site.run(clean, folder, env))
+    clean = [*_cargo(tree.runner, "clean"), "--offline", f"--target-dir={tree.build}", *which]
+    tree.check(tree.run(clean, folder, env))
 
 
 def _cargo(runner: EquippedRunner, subcommand: str) -> list[str]:
@@ -185,19 +187,19 @@ def _rust_flags(runner: EquippedRunner) -> dict[str, str]:
     return found
 
 
-def _build_environment(site: Site, crate: CargoBuild) -> dict[str, str]:
-    cc, cxx, ar = site.tools.expand(["${host-gcc.cc}", "${host-gcc.cxx}", "${host-gcc.ar}"])
-    linker = site.handover.folder / "bin" / "cc"  # rustc looks for that name in PATH.
+def _build_environment(tree: BuildTree, crate: CargoBuild) -> dict[str, str]:
+    cc, cxx, ar = tree.tools.expand(["${host-gcc.cc}", "${host-gcc.cxx}", "${host-gcc.ar}"])
+    linker = tree.handover.folder / "bin" / "cc"  # rustc looks for that name in PATH.
     if not linker.is_symlink():
         linker.parent.mkdir()
         linker.symlink_to(cc)
-    handed = site.handover.environment
+    handed = tree.handover.environment
     names = ("CC", "CXX", "AR", "CFLAGS", "CXXFLAGS", "CMAKE_TOOLCHAIN_FILE")
     profile = f"CARGO_PROFILE_{crate.profile.upper().replace('-', '_')}"
-    handed |= {"CC": site.handover.cc, "CXX": site.handover.cxx}  # Read as paths, not by a shell.
+    handed |= {"CC": tree.handover.cc, "CXX": tree.handover.cxx}  # Read as paths, not by a shell.
     for_target = {name: handed[name] for name in names if name in handed}
     for_host = {"CC": cc, "CXX": cxx, "AR": ar}
-    if site.tools.target.toolchain.rust_target == _THIS_MACHINE:
+    if tree.tools.target.toolchain.rust_target == _THIS_MACHINE:
         # The `cc` crate then reads only these, for the engine and for Cargo's own programs alike.
         for_host = for_target | {name: f"{handed[name]} -fPIC" for name in ("CFLAGS", "CXXFLAGS")}
     return {

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from crossproof.build.link_line import is_shared_library
 from crossproof.build.own.handover import TOOLCHAIN_FILE
-from crossproof.build.own.site import Site
+from crossproof.build.own.tree import BuildTree
 from crossproof.build.toolchain import LINKED_SUFFIXES
-from crossproof.build.units import Built
+from crossproof.build.units import BuildOutput
 from crossproof.config.runner import CMakeBuild
 
 RECIPES = ("cmake",)
@@ -17,41 +17,41 @@ PROBE = Path(__file__).with_name("probe.cmake")
 _START = "-Wl,--crossproof-start"
 
 
-def build_with_cmake(site: Site, project: CMakeBuild) -> Built:
-    cmake, ninja = site.tools.expand(["${cmake.cmake}", "${cmake.ninja}"])
-    source, answers = site.runner.source_folder("CMakeLists.txt"), site.build / "crossproof"
+def build_with_cmake(tree: BuildTree, project: CMakeBuild) -> BuildOutput:
+    cmake, ninja = tree.tools.expand(["${cmake.cmake}", "${cmake.ninja}"])
+    source, answers = tree.runner.source_folder("CMakeLists.txt"), tree.build / "crossproof"
     settings = {
         "CMAKE_MAKE_PROGRAM": ninja,
-        "CMAKE_TOOLCHAIN_FILE": str(site.handover.folder / TOOLCHAIN_FILE),
+        "CMAKE_TOOLCHAIN_FILE": str(tree.handover.folder / TOOLCHAIN_FILE),
         "CMAKE_PROJECT_INCLUDE": str(PROBE),
         "CMAKE_LINK_DEPENDS_USE_LINKER": "OFF",
-        "CROSSPROOF_TARGET": site.tools.target.name,
+        "CROSSPROOF_TARGET": tree.tools.target.name,
         "CROSSPROOF_ENGINE": project.target,
-        "CROSSPROOF_KEEP": ";".join(site.tools.expand(site.runner.definition.keep)),
+        "CROSSPROOF_KEEP": ";".join(tree.tools.expand(tree.runner.definition.keep)),
     }
-    for name, value in site.variables(";").items():
+    for name, value in tree.variables(";").items():
         settings[name] = f"{settings[name]};{value}" if name == "CMAKE_PROJECT_INCLUDE" else value
     configure = [cmake, "-G", "Ninja", "--no-warn-unused-cli", "-S", str(source), "-B", "."]
     configure += [f"-D{name}={value}" for name, value in settings.items()]
     executable, link = answers / "executable", answers / "link"
-    log = site.check(site.run(configure, site.build, {}, [executable]))
-    build = [cmake, "--build", ".", "-j", str(site.workspace.jobs), "-t", "crossproof_probe"]
-    outcome = site.run(build, site.build, {}, [link])
-    log += site.check(outcome)
+    log = tree.check(tree.run(configure, tree.build, {}, [executable]))
+    build = [cmake, "--build", ".", "-j", str(tree.workspace.jobs), "-t", "crossproof_probe"]
+    outcome = tree.run(build, tree.build, {}, [link])
+    log += tree.check(outcome)
     if executable.exists():
-        return Built(executable=Path(os.fsdecode(executable.read_bytes())), log=log)
+        return BuildOutput(executable=Path(os.fsdecode(executable.read_bytes())), log=log)
     if not link.exists():
-        raise site.fail("did not say how to link. Does it replace CMake's link rule?", outcome)
+        raise tree.fail("did not say how to link. Does it replace CMake's link rule?", outcome)
     includes, defines = ((answers / name).read_text("utf-8") for name in ("includes", "defines"))
     flags = [f"-isystem{each}" for each in includes.splitlines() if each]
     flags += [f"-D{each}" for each in defines.splitlines() if each]
     words = os.fsdecode(link.read_bytes()).split("\0")[:-1]
-    return Built(tuple(_engine_arguments(site, words)), tuple(flags), log=log)
+    return BuildOutput(tuple(_engine_arguments(tree, words)), tuple(flags), log=log)
 
 
-def _engine_arguments(site: Site, command: Sequence[str]) -> Iterator[str]:
+def _engine_arguments(tree: BuildTree, command: Sequence[str]) -> Iterator[str]:
     """The probe's link command, less the probe itself and what the target brings."""
-    words, standard = command[command.index(_START) + 1 :], list(site.handover.ldlibs)
+    words, standard = command[command.index(_START) + 1 :], list(tree.handover.ldlibs)
     if standard and words[-len(standard) :] == standard:
         words = words[: -len(standard)]
     remaining = iter(words)
@@ -60,4 +60,4 @@ def _engine_arguments(site: Site, command: Sequence[str]) -> Iterator[str]:
             next(remaining)
         elif "crossproof_probe.dir/" not in word:
             is_file = word.endswith((*LINKED_SUFFIXES, ".obj")) or is_shared_library(word)
-            yield str(site.build / word) if is_file and not word.startswith("-") else word
+            yield str(tree.build / word) if is_file and not word.startswith("-") else word

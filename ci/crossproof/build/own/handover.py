@@ -8,11 +8,11 @@ from pathlib import Path
 from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
-from crossproof import templates
-from crossproof.build.own.orders import EquippedRunner
+from crossproof.base import templates
+from crossproof.base.roots import Roots
+from crossproof.build.own.build_requests import EquippedRunner
 from crossproof.build.units import WRAP_MAIN, for_language, runner_flags
 from crossproof.plan.flags import anchored
-from crossproof.roots import Roots
 
 TOOLCHAIN_FILE = "toolchain.cmake"
 

@@ -12,10 +12,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from crossproof import locations
-from crossproof.build.own.orders import EquippedRunner
-from crossproof.build.own.site import Site
-from crossproof.hashing import short_hash
+from crossproof.base import locations
+from crossproof.base.hashing import short_hash
+from crossproof.build.own.build_requests import EquippedRunner
+from crossproof.build.own.tree import BuildTree
 
 PINS = "crates.txt"
 _LOCK = "Cargo.lock"
@@ -60,18 +60,18 @@ def _default_registry(runner: EquippedRunner) -> str:
 
 
 @contextmanager
-def shared_folder(site: Site) -> Iterator[Path]:
+def shared_folder(tree: BuildTree) -> Iterator[Path]:
     """Held until the product is out of it, since the next model's takes its place."""
-    workspace, runner = site.workspace, site.runner
-    if not site.may_reuse:
+    workspace, runner = tree.workspace, tree.runner
+    if not tree.may_reuse:
         parent = workspace.work
-    elif workspace.surroundings:  # A container writes only in OUT.
+    elif workspace.container_digest:  # A container writes only in OUT.
         parent = workspace.out / "builds"
     else:
         parent = locations.home()
     # The store names an installation's folder by its recipe's hash.
     compilers = runner.tools.expand(["${rust.rustc}", "${host-gcc.cc}"])
-    key = short_hash(json.dumps([compilers, workspace.surroundings]))
+    key = short_hash(json.dumps([compilers, workspace.container_digest]))
     folder = parent / "crate-builds" / f"{runner.source_folder().resolve().name}-{key}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "in-use.lock"):

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
+from crossproof.base.errors import ExitStatus
+from crossproof.base.files import shown
 from crossproof.cli import common
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus
+from crossproof.formats.results import Failure
 from crossproof.pipeline import build_plan
-from crossproof.plan import make_plan
-from crossproof.results import Failure
+from crossproof.plan.planner import make_plan
 
 
 def run(arguments: Namespace) -> ExitStatus:

@@ -3,17 +3,18 @@
 import sys
 from argparse import Namespace
 
-from crossproof import actions
-from crossproof.cache.entries import machine_cache
-from crossproof.cache.shared import MANUAL
-from crossproof.cache.shared.place import Place
-from crossproof.cache.shared.scopes import current_origin
+from crossproof.base import github_actions
+from crossproof.base.errors import CrossproofError, EnvironmentFailure, ExitStatus
+from crossproof.base.schema import format_size
+from crossproof.base.wording import counted
 from crossproof.cli import common
 from crossproof.config.recipe import STORE_SCHEME
-from crossproof.errors import CrossproofError, EnvironmentFailure, ExitStatus
-from crossproof.report.text import count, printable
-from crossproof.schema import format_size
+from crossproof.report.text import printable
 from crossproof.store import access
+from crossproof.workspace.cache.entries import machine_cache
+from crossproof.workspace.cache.shared import MANUAL
+from crossproof.workspace.cache.shared.place import SharedCache
+from crossproof.workspace.cache.shared.scopes import current_origin
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -36,17 +37,17 @@ def run(arguments: Namespace) -> ExitStatus:
     return ExitStatus.ENVIRONMENT if troubles and arguments.strict else ExitStatus.PASSED
 
 
-def _place(arguments: Namespace) -> Place:
+def _place(arguments: Namespace) -> SharedCache:
     origin = current_origin().given(arguments.repository, arguments.branch, arguments.pull_request)
-    return Place(*machine_cache(), origin, arguments.name, arguments.part)
+    return SharedCache(*machine_cache(), origin, arguments.name, arguments.part)
 
 
-def _pull(place: Place) -> list[str]:
-    from crossproof.cache.shared.pull import pull
+def _pull(place: SharedCache) -> list[str]:
+    from crossproof.workspace.cache.shared.pull import pull
 
     pulled = pull(place)
     if pulled.packs:
-        packs = f"{count(pulled.packs, 'pack')} ({format_size(pulled.downloaded_bytes)})"
+        packs = f"{counted(pulled.packs, 'pack')} ({format_size(pulled.downloaded_bytes)})"
         common.say(f"Pulled {packs}, with {_entries(pulled.added)} that this machine lacked.")
     elif not (pulled.troubles or pulled.is_full):
         folders = (f"{scope}/{place.name}/" for scope in place.origin.readable)
@@ -56,8 +57,8 @@ def _pull(place: Place) -> list[str]:
     return pulled.troubles
 
 
-def _push(place: Place) -> list[str]:
-    from crossproof.cache.shared.push import push
+def _push(place: SharedCache) -> list[str]:
+    from crossproof.workspace.cache.shared.push import push
 
     if (pack := place.own_pack) is None:
         common.say("Nothing is pushed: only a branch's or a pull request's own run may write.")
@@ -74,7 +75,7 @@ def _entries(number: int) -> str:
 
 
 def _warn(text: str) -> None:
-    if actions.is_active():
+    if github_actions.is_active():
         print("::warning::" + printable(text).replace("%", "%25").replace("\n", "%0A"))
     else:
         print(f"warning: {printable(text)}", file=sys.stderr)

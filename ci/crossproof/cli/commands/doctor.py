@@ -5,13 +5,15 @@ from pathlib import Path
 
 from rich.text import Text
 
+from crossproof.base.errors import ExitStatus
 from crossproof.cli import common
+from crossproof.cli.doctor.findings import Section, State
+from crossproof.cli.doctor.machine import examine_docker, examine_machine
+from crossproof.cli.doctor.targets import Examiner
 from crossproof.config.project_file import load_project
-from crossproof.doctor import Examiner, Section, State, examine_docker, examine_machine
-from crossproof.errors import ExitStatus
-from crossproof.plan import Request, make_plan, plan_targets
+from crossproof.plan.planner import Request, make_plan, plan_targets
 from crossproof.report.text import one_line, printable
-from crossproof.workspace import new_workspace
+from crossproof.workspace.workspace import new_workspace
 
 _STYLES = {State.OK: "green", State.TO_FETCH: "yellow", State.LACKING: "bold red"}
 

@@ -3,15 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
+from crossproof.base.errors import ExitStatus, UsageError
+from crossproof.base.files import shown
+from crossproof.base.wording import counted
 from crossproof.cli import common
 from crossproof.config.project_file import load_project
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus, UsageError
-from crossproof.report.text import count
-from crossproof.results_file import RESULTS_FILE, find_results, read_results
-from crossproof.shards.durations import Durations
-from crossproof.shards.durations_file import configured_file, read_durations, write_durations
-from crossproof.shards.refresh import refresh
+from crossproof.formats.results_file import RESULTS_FILE, find_results, read_results
+from crossproof.plan.shards.durations import Durations
+from crossproof.plan.shards.durations_file import configured_file, read_durations, write_durations
+from crossproof.plan.shards.refresh import refresh
 
 _DEFAULT_NAME = "crossproof-durations.json"
 _NOT_TIMED = "A case is not timed if it fails or comes from the cache, which --no-cache avoids."
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> ExitStatus:
     if not (new.measured or old.recorded):
         raise UsageError(f"No case in {where} has a time.", _NOT_TIMED)
 
-    timed = f"{count(new.measured, 'case')} timed"
+    timed = f"{counted(new.measured, 'case')} timed"
     if new.durations.recorded == old.recorded:
         common.say(f"{shown(path)} is unchanged: {timed}.")
     else:
@@ -40,11 +40,13 @@ def run(arguments: Namespace) -> ExitStatus:
             f"Wrote {shown(path)}: {timed}, {new.added:,} new, {new.changed:,} changed{removed}."
         )
     if new.unknown:
-        common.say(f"{count(new.unknown, 'planned case')} will be estimated. {_NOT_TIMED}")
+        common.say(f"{counted(new.unknown, 'planned case')} will be estimated. {_NOT_TIMED}")
     elif not new.measured:
         common.say(_NOT_TIMED)
     if new.unplanned and not arguments.prune:
-        common.say(f"--prune would remove {count(new.unplanned, 'case')} that no run here planned.")
+        common.say(
+            f"--prune would remove {counted(new.unplanned, 'case')} that no run here planned."
+        )
     if not named:
         common.say(f"To use it, put `durations: {_DEFAULT_NAME}` in the config.")
     return ExitStatus.PASSED

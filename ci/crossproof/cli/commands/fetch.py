@@ -4,14 +4,15 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.cli import common, docker
 from crossproof.config.project_file import ProjectFile, load_project
-from crossproof.errors import ExitStatus, UsageError
+from crossproof.formats.results import Failure, failure_status
 from crossproof.pipeline import fetch_plan, fetch_targets
-from crossproof.plan import Plan, Request, make_plan, plan_targets
+from crossproof.plan.cases import Plan
+from crossproof.plan.planner import Request, make_plan, plan_targets
 from crossproof.report.terminal import print_failure
-from crossproof.results import Failure, failure_status
-from crossproof.workspace import new_workspace
+from crossproof.workspace.workspace import new_workspace
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -32,7 +33,7 @@ def run(arguments: Namespace) -> ExitStatus:
     with docker.for_fetch(arguments, workspace, project, targets) as fetching:
         fetched = fetch_targets(fetching, project.catalog, targets)
         if plan := _plan(project, replace(request, targets=tuple(chosen))):
-            with common.keeping_secrets(workspace, plan):
+            with common.hiding_secrets(workspace, plan):
                 fetched |= fetch_plan(fetching, plan)
     for name, outcome in fetched.items():
         if isinstance(outcome, Failure):

@@ -4,16 +4,14 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from crossproof import starter
-from crossproof.cli import common
+from crossproof.base.errors import ExitStatus, UsageError
+from crossproof.base.files import replacing, shown
+from crossproof.base.wording import counted
+from crossproof.cli import common, starter
 from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import CONFIG_NAMES, config_in, load_project
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus, UsageError
-from crossproof.files import replacing
 from crossproof.github import install_source
 from crossproof.github.workflow import generate
-from crossproof.report.text import count
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -38,7 +36,7 @@ def run(arguments: Namespace) -> ExitStatus:
     except BaseException:
         config.unlink()  # Or it would stop `init` from being run again.
         raise
-    common.say(f"Wrote {shown(config)}, with {count(len(models), 'model')}.")
+    common.say(f"Wrote {shown(config)}, with {counted(len(models), 'model')}.")
     _add_noxfile(config)
     if project and workflow:
         check = project.settings.ci.name

@@ -5,8 +5,8 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.config.project_file import load_project
-from crossproof.errors import ExitStatus, UsageError
 from crossproof.github import plan_job
 from crossproof.github.job_toolchains import current_circumstances
 from crossproof.github.matrix import make_matrix

@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
+from crossproof.base.errors import ExitStatus
+from crossproof.base.files import shown
+from crossproof.base.wording import counted
 from crossproof.cli import common
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus
+from crossproof.formats.results import Failure
 from crossproof.pipeline import package_plan
-from crossproof.plan import make_plan
-from crossproof.report.text import count
-from crossproof.results import Failure
+from crossproof.plan.planner import make_plan
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> ExitStatus:
         manifests = package_plan(workspace, plan)
         for path, manifest in manifests.items():
             stand_in = ", stand-in" if manifest.record.stand_in_notes else ""
-            common.say(f"Wrote {shown(path)} ({count(len(manifest.cases), 'case')}{stand_in})")
+            common.say(f"Wrote {shown(path)} ({counted(len(manifest.cases), 'case')}{stand_in})")
         cases = [
             case
             for manifest in manifests.values()

@@ -4,23 +4,23 @@ import shlex
 from argparse import Namespace
 from dataclasses import replace
 
-from crossproof import locations
+from crossproof.base import locations
+from crossproof.base.errors import ExitStatus, UsageError
+from crossproof.base.files import shown
 from crossproof.cli import common, docker, empty_shard, reporting
 from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import load_project
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus, UsageError
-from crossproof.execute import Step
 from crossproof.execute.local import BASE_ENVIRONMENT
+from crossproof.execute.step import Step
+from crossproof.formats.results import Failure, Results
+from crossproof.formats.results_file import is_url
 from crossproof.pipeline import ReplayRequest, replay, stage_replay
 from crossproof.plan.selection import Selection
 from crossproof.replay.by_hand import StagedCase, free_port
 from crossproof.replay.other_model import OtherModel
-from crossproof.results import Failure, Results
-from crossproof.results_file import is_url
-from crossproof.run.stage import RunOptions
-from crossproof.store import without_secrets
-from crossproof.workspace import Workspace
+from crossproof.run.bundles import RunOptions
+from crossproof.store.transfer.addresses import without_secrets
+from crossproof.workspace.workspace import Workspace
 
 
 def run(arguments: Namespace) -> ExitStatus:

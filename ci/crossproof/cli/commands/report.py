@@ -4,11 +4,12 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
+from crossproof.base.errors import ExitStatus
 from crossproof.cli import common, reporting
-from crossproof.errors import ExitStatus
-from crossproof.merge import gather, merge, relocate
-from crossproof.results_file import RESULTS_FILE
-from crossproof.workspace import open_workspace
+from crossproof.formats.results_file import RESULTS_FILE
+from crossproof.report.merge.accounting import merge
+from crossproof.report.merge.gathering import gather, relocate
+from crossproof.workspace.workspace import open_workspace
 
 
 def run(arguments: Namespace) -> ExitStatus:

@@ -6,11 +6,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from crossproof.base.errors import ExitStatus, UsageError
+from crossproof.base.files import replacing
+from crossproof.base.schema import NAME, format_size
 from crossproof.cli import common
-from crossproof.errors import ExitStatus, UsageError
-from crossproof.files import replacing
 from crossproof.frontends.opencl.importer import import_device, target_yaml
-from crossproof.schema import NAME, format_size
 
 _MAX_BYTES = 8 << 20
 

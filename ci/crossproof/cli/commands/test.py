@@ -2,24 +2,25 @@
 
 from argparse import Namespace
 
+from crossproof.base.errors import ExitStatus
+from crossproof.base.files import shown
 from crossproof.cli import common, docker, empty_shard, reporting
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus
-from crossproof.package import bundle_path
+from crossproof.formats.results import Replay
+from crossproof.formats.results_file import seen_from
+from crossproof.package.packager import bundle_path
 from crossproof.pipeline import run_plan
-from crossproof.plan import Plan, PlannedTarget, make_plan
+from crossproof.plan.cases import Plan, PlannedTarget
 from crossproof.plan.outputs import written_for
-from crossproof.results import Replay
-from crossproof.results_file import seen_from
+from crossproof.plan.planner import make_plan
 from crossproof.run.emulator import find_launcher
-from crossproof.workspace import Workspace
+from crossproof.workspace.workspace import Workspace
 
 
 def run(arguments: Namespace) -> ExitStatus:
     with common.native_workspace(arguments) as native:
         plan = reporting.begin(arguments, native, lambda: make_plan(common.request(arguments)))
         with (
-            common.keeping_secrets(native, plan),
+            common.hiding_secrets(native, plan),
             reporting.reporting_on(native, written_for(plan, bundles=True)),
             docker.for_run(arguments, native, plan) as workspace,
         ):

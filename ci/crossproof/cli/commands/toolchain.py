@@ -9,19 +9,22 @@ import yaml
 from rich.table import Table
 from rich.text import Text
 
-from crossproof import templates
+from crossproof.base import templates
+from crossproof.base.errors import EnvironmentFailure, ExitStatus, UsageError, choices_remedy
+from crossproof.base.hashing import file_sha256
+from crossproof.base.schema import format_size
 from crossproof.cli import common
 from crossproof.config.project_file import ProjectFile, load_project
 from crossproof.config.recipe import PRIVATE_SCHEMES, STORE_SCHEME, URL_SCHEMES, frozen_key
-from crossproof.errors import EnvironmentFailure, ExitStatus, UsageError, choices_remedy
-from crossproof.hashing import file_sha256
-from crossproof.plan import Request, plan_targets
+from crossproof.plan.planner import Request, plan_targets
 from crossproof.plan.toolchain_choice import plan_target, recipes_of
 from crossproof.report.text import one_line
-from crossproof.schema import format_size
-from crossproof.store import Download, Store, access, archives, without_secrets
+from crossproof.store import access, archives
 from crossproof.store.exports import exports_of
-from crossproof.workspace import new_workspace
+from crossproof.store.store import Store
+from crossproof.store.transfer.addresses import without_secrets
+from crossproof.store.transfer.receive import Download
+from crossproof.workspace.workspace import new_workspace
 
 _FLAG_ACTIONS = {"unused": "remove", "github": "env"}
 

@@ -4,10 +4,10 @@ import difflib
 import shlex
 from argparse import Namespace
 
+from crossproof.base.errors import ExitStatus
+from crossproof.base.files import shown
 from crossproof.cli import common
 from crossproof.config.project_file import load_project
-from crossproof.config.yaml_file import shown
-from crossproof.errors import ExitStatus
 from crossproof.github.workflow import generate
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import onnx
 
+from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.onnx.dims import pin_dims
 from crossproof.frontends.onnx.graphs import describe_node, with_nested
 from crossproof.frontends.onnx.limits import interface_problems
@@ -13,8 +14,7 @@ from crossproof.frontends.onnx.prepare import check_sizes, signature_of
 from crossproof.frontends.onnx.shapes import resolve_shapes
 from crossproof.frontends.onnx.structure import flatten
 from crossproof.frontends.serve import Unsupported, serve
-from crossproof.jobs import Prepared, PrepareJob
-from crossproof.tensors import DTYPE_CODES, Signature, TensorSpec
+from crossproof.tensors.spec import DTYPE_CODES, Signature, TensorSpec
 
 # burn-onnx takes it, and writes Rust that needs a part of Burn that the runner leaves out.
 _FEATURE_FOR = {"NonMaxSuppression": "vision"}

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import Constant
-from crossproof.errors import UsageError, choices_remedy
-from crossproof.stimuli.tensor_files import read_named
-from crossproof.tensors import Array, Signature
+from crossproof.tensors.spec import Array, Signature
+from crossproof.tensors.tensor_files import read_named
 
 _BYTES_PER_LINE = 64
 

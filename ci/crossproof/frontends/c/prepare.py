@@ -7,12 +7,12 @@ the real prototype, and static, inline and C++ functions need no declaration of 
 import re
 from pathlib import Path
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
+from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.c import constants
 from crossproof.frontends.engine_source import buffer_arguments, engine_source
 from crossproof.frontends.serve import serve
-from crossproof.jobs import Prepared, PrepareJob
-from crossproof.tensors import numpy_dtype, with_default_steps
+from crossproof.tensors.spec import numpy_dtype, with_default_steps
 
 _C_SUFFIXES = (".c", ".h")
 _C_NAME = re.compile(r"[A-Za-z_]\w*")

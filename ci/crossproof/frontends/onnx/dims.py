@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import onnx
 
-from crossproof.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.frontends.onnx.graphs import true_inputs
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from crossproof.frontends.engine_source import buffer_arguments, engine_source, type_initializer
 from crossproof.frontends.onnx.generator import ENTRY_POINT, TRACE_NEXT, Generated
 from crossproof.frontends.onnx.halves import HALF_DTYPES
-from crossproof.tensors import Signature
+from crossproof.tensors.spec import Signature
 
 SOURCE = "model.c"
 _WEIGHTS = "model_weights.h"

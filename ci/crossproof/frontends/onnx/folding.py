@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 from onnx import GraphProto, NodeProto, helper, numpy_helper
 
+from crossproof.frontends.onnx.data_dependent_shapes import shape_operands
 from crossproof.frontends.onnx.graphs import (
     Index,
     all_graphs,
@@ -21,8 +22,7 @@ from crossproof.frontends.onnx.graphs import (
     replace,
     with_nested,
 )
-from crossproof.frontends.onnx.steering import shape_operands
-from crossproof.tensors import Array
+from crossproof.tensors.spec import Array
 
 _MOST_ELEMENTS = 64
 # None of these gives many more elements than it takes.

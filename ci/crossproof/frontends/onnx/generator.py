@@ -18,7 +18,7 @@ from crossproof.frontends.deferred_import import deferring
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, static_shape
 from crossproof.frontends.onnx.halves import ROUND_TO
 from crossproof.frontends.onnx.structure import layer_of
-from crossproof.tensors import DTYPE_CODES, MAX_RANK, MAX_TENSOR_BYTES, TensorSpec
+from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, MAX_TENSOR_BYTES, TensorSpec
 
 with deferring("sympy"):  # A quarter of the start-up, and only for shapes that are still dynamic.
     from emx_onnx_cgen.codegen.c_emitter import CEmitter

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from crossproof.tensors import DTYPE_CODES, Array
+from crossproof.tensors.spec import DTYPE_CODES, Array
 
 DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 

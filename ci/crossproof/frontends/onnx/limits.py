@@ -10,7 +10,7 @@ from crossproof.frontends.onnx.expansion import has_definition
 from crossproof.frontends.onnx.generator import operator_names
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, describe_node, true_inputs, with_nested
 from crossproof.frontends.serve import Unsupported
-from crossproof.tensors import MAX_RANK
+from crossproof.tensors.spec import MAX_RANK
 
 _DOMAINS = {"", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training", "com.microsoft"}
 _NODES_SHOWN = 3

@@ -6,8 +6,8 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from crossproof import git_lfs
-from crossproof.errors import UsageError
+from crossproof.base import git_lfs
+from crossproof.base.errors import UsageError
 from crossproof.frontends.onnx.graphs import (
     DTYPE_NAMES,
     all_tensors,

@@ -3,7 +3,7 @@
 from onnx import GraphProto
 
 from crossproof.frontends.onnx.graphs import names_read
-from crossproof.layers import Layer, Network
+from crossproof.tensors.layers import Layer, Network
 
 
 def tensor_numbers(graph: GraphProto) -> dict[str, int]:

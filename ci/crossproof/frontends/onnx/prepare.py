@@ -7,6 +7,8 @@ from pathlib import Path
 
 import onnx
 
+from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
+from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.dims import pin_dims
 from crossproof.frontends.onnx.engine import SOURCE, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
@@ -22,7 +24,6 @@ from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
 from crossproof.frontends.onnx.resizing import restate_resizes
 from crossproof.frontends.onnx.shapes import resolve_shapes
-from crossproof.frontends.onnx.steering import steered_nodes
 from crossproof.frontends.onnx.structure import (
     flatten,
     isolate_outputs,
@@ -30,8 +31,7 @@ from crossproof.frontends.onnx.structure import (
     store_empty_results,
 )
 from crossproof.frontends.serve import Unsupported, serve
-from crossproof.jobs import LayerReference, Prepared, PrepareJob
-from crossproof.tensors import (
+from crossproof.tensors.spec import (
     MAX_TENSOR_BYTES,
     InputSpec,
     OutputSpec,
@@ -119,7 +119,9 @@ def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
             "so its memory and instruction figures are not those of integer kernels. "
             "Quantise it in the QOperator format for integer arithmetic."
         )
-    for source, operator in {name: node.op_type for node, name in steered_nodes(graph)}.items():
+    for source, operator in {
+        name: node.op_type for node, name in data_dependent_nodes(graph)
+    }.items():
         yield (
             f"the values of input '{source}' set the shape that {operator} gives, and the C is "
             "fixed to the shape that the model declares. Use recorded inputs that give it."
@@ -131,7 +133,7 @@ def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
 def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
     numbers = tensor_numbers(source.graph) if len(source.graph.node) > 1 else {}
     plain = Index.of(model.graph).types  # Neither sequences nor optionals.
-    steered = next(steered_nodes(model.graph), None)
+    dependent = next(data_dependent_nodes(model.graph), None)
     separate_node_names(model)
     old_names = rename_for_c(model.graph)
     traced = {
@@ -141,8 +143,8 @@ def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
         return generate(model, traced)
     except GeneratorRefusal as error:
         reason = re.sub(r"\bt\d+_\w*", lambda found: old_names.get(found[0], found[0]), str(error))
-        if "requires static shapes" in reason and steered:
-            node, name = steered
+        if "requires static shapes" in reason and dependent:
+            node, name = dependent
             reason = (
                 f"it needs fixed shapes, and the values of input '{name}' "
                 f"set the shape that {node.op_type} gives"

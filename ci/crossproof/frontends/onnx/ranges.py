@@ -13,7 +13,7 @@ from crossproof.frontends.onnx.graphs import (
     input_at,
     subgraphs,
 )
-from crossproof.tensors import is_float
+from crossproof.tensors.spec import is_float
 
 Range = tuple[float, float]
 

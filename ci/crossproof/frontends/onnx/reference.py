@@ -7,7 +7,9 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper
 
-from crossproof import records, traces
+from crossproof import records
+from crossproof.formats import traces
+from crossproof.formats.jobs import Referenced, ReferenceJob
 from crossproof.frontends.onnx.graphs import (
     all_graphs,
     attribute,
@@ -21,8 +23,7 @@ from crossproof.frontends.onnx.network import tensor_numbers
 from crossproof.frontends.onnx.saturation import avoid_saturation
 from crossproof.frontends.onnx.session import NAME, RuntimeRefusal, Session
 from crossproof.frontends.serve import Unsupported, serve
-from crossproof.jobs import Referenced, ReferenceJob
-from crossproof.tensors import MAX_RANK
+from crossproof.tensors.spec import MAX_RANK
 
 
 def reference(job: ReferenceJob, folder: Path) -> Referenced:

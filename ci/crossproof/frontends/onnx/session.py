@@ -12,7 +12,7 @@ import onnxruntime
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES
 from crossproof.frontends.onnx.names import separate_node_names
 from crossproof.frontends.onnx.recurrent import restate_for_runtime
-from crossproof.tensors import DTYPE_CODES, Array, numpy_dtype
+from crossproof.tensors.spec import DTYPE_CODES, Array, numpy_dtype
 
 NAME = f"ONNX Runtime {onnxruntime.__version__}"
 _ONLY_FATAL_LOGS = 4

@@ -7,14 +7,14 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
+from crossproof.frontends.onnx.data_dependent_shapes import SIZED_BY_DATA, unsteady_shapes
 from crossproof.frontends.onnx.folding import fold_shape_arithmetic
 from crossproof.frontends.onnx.graphs import Index, Shape, replace, static_shape
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
 from crossproof.frontends.onnx.ranges import input_ranges
-from crossproof.frontends.onnx.steering import SIZED_BY_DATA, unsteady_shapes
 from crossproof.frontends.serve import Unsupported
-from crossproof.tensors import DTYPE_CODES, Array, is_float, numpy_dtype
+from crossproof.tensors.spec import DTYPE_CODES, Array, is_float, numpy_dtype
 
 _FIXED_SHAPES = "The runner needs shapes that follow from the shapes of the inputs alone."
 # Each round goes over the whole model, and a deep one could take a round for every layer. One trial

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import onnx
 from onnx import GraphProto, NodeProto, helper, inliner
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
 from crossproof.frontends.onnx.graphs import (
     Index,
     all_graphs,

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from crossproof.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.frontends.opencl import c_values as c
 from crossproof.frontends.opencl.options import Options, Scalar
-from crossproof.tensors import Signature, TensorSpec, describe
+from crossproof.tensors.spec import Signature, TensorSpec, describe
 
 
 def launch_values(signature: Signature, options: Options) -> list[str]:

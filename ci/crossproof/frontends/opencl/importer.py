@@ -7,10 +7,10 @@ from typing import Any
 
 import yaml
 
-from crossproof.errors import UsageError
+from crossproof.base.errors import UsageError
+from crossproof.base.locations import data_root
+from crossproof.base.text_encoding import decode_text
 from crossproof.frontends.opencl.clinfo import LABELS, PrintedDevice, read_devices
-from crossproof.locations import data_root
-from crossproof.text_encoding import decode_text
 
 _C_VERSIONS = ("1.0", "1.1", "1.2", "2.0")  # Each includes those before it. 3.0 does not.
 _WHOLE_OUTPUT = "Run `clinfo > board.txt` on the board, and import all of that file."

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from crossproof.schema import Many, Schema, Size
+from crossproof.base.schema import Many, Schema, Size
 
 _Extent = Annotated[int, Field(gt=0, lt=1 << 40)]
 _Offset = Annotated[int, Field(ge=0, lt=1 << 40)]

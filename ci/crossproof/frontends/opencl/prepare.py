@@ -9,19 +9,19 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
 from crossproof.config.project import Model
 from crossproof.config.validation import validate
 from crossproof.config.yaml_file import Table
-from crossproof.errors import UsageError
+from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.engine_source import type_initializer
 from crossproof.frontends.opencl import c_values as c
 from crossproof.frontends.opencl.arguments import launch_values
 from crossproof.frontends.opencl.includes import find_includes
 from crossproof.frontends.opencl.options import Options
 from crossproof.frontends.serve import serve
-from crossproof.jobs import Prepared, PrepareJob
 from crossproof.plan import paths
-from crossproof.tensors import Signature, with_default_steps
+from crossproof.tensors.spec import Signature, with_default_steps
 
 LAUNCH_SOURCE = "launch.c"
 _STANDARD = re.compile(r"-cl-std=CL(\d\.\d)")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crossproof.frontends.pte.method import Layer, Method, Tensor, TensorList, Value
+from crossproof.frontends.pte.method import KernelCall, Method, Tensor, TensorList, Value
 
 # Each element of the result is an element of argument 0.
 _MOVES = frozenset(
@@ -32,7 +32,7 @@ _QUANTIZED = "quantized_decomposed::"
 
 
 @dataclass(frozen=True)
-class Origin:
+class Producer:
     """A tensor, and the layer that wrote it. There is none for an input or a constant."""
 
     id: int
@@ -67,11 +67,11 @@ def output_step(method: Method, output: int) -> float | None:
     return scale if isinstance(scale, float) and 0 < scale < math.inf else None
 
 
-def _argument(method: Method, layer: Layer, position: int) -> Value:
+def _argument(method: Method, layer: KernelCall, position: int) -> Value:
     return method.values[layer.arguments[position]] if position < len(layer.arguments) else None
 
 
-def _lookups(method: Method, layer: Layer) -> Iterator[tuple[int, int]]:
+def _lookups(method: Method, layer: KernelCall) -> Iterator[tuple[int, int]]:
     """Each tensor of indices, and the length of the axis that it points into."""
     source, second = _argument(method, layer, 0), _argument(method, layer, 1)
     if not isinstance(source, Tensor) or len(layer.arguments) < 3 or not source.shape:
@@ -91,7 +91,7 @@ def _is_integer(value: Value) -> bool:
     return isinstance(value, Tensor) and value.dtype in ("int32", "int64")
 
 
-def _trace_back(method: Method, tensor: int, before: int, through: frozenset[str]) -> Origin:
+def _trace_back(method: Method, tensor: int, before: int, through: frozenset[str]) -> Producer:
     while True:
         origin = _last_write(method, tensor, before)
         if origin.layer is None:
@@ -102,7 +102,7 @@ def _trace_back(method: Method, tensor: int, before: int, through: frozenset[str
         tensor, before = layer.arguments[0], origin.layer
 
 
-def _last_write(method: Method, tensor: int, before: int) -> Origin:
+def _last_write(method: Method, tensor: int, before: int) -> Producer:
     """A reshape is a second tensor at the same place, with no layer, so places are compared."""
 
     def is_same(other: int) -> bool:
@@ -115,9 +115,9 @@ def _last_write(method: Method, tensor: int, before: int) -> Origin:
     for position in reversed(range(before)):
         layer = method.layers[position]
         if not layer.operator:  # A delegate may have written anywhere.
-            return Origin(tensor, None if tensor in method.inputs else position)
+            return Producer(tensor, None if tensor in method.inputs else position)
         if any(map(is_same, layer.results)):
-            return Origin(tensor, position)
-    return Origin(
+            return Producer(tensor, position)
+    return Producer(
         tensor if tensor in method.inputs else next(filter(is_same, method.inputs), tensor), None
     )

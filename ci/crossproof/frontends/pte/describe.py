@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.pte.method import read_method
 from crossproof.frontends.pte.signature import signature_of
 from crossproof.frontends.serve import serve
-from crossproof.jobs import Prepared, PrepareJob
 
 
 def describe(job: PrepareJob, folder: Path) -> Prepared:

@@ -23,14 +23,14 @@ def _follow(data: bytes, at: int) -> int:
 
 
 @dataclass(frozen=True)
-class Table:
+class FlatTable:
     """Fields go by number, and their types by `struct` code. An absent one is zero or empty."""
 
     data: bytes
     at: int
 
     @classmethod
-    def root(cls, data: bytes) -> "Table":
+    def root(cls, data: bytes) -> "FlatTable":
         return cls(data, _follow(data, 0))
 
     def integer(self, field: int, code: str) -> int:
@@ -41,17 +41,17 @@ class Table:
         at = self._find(field)
         return unpack(self.data, at, "d")[0] if at else 0.0
 
-    def child(self, field: int) -> "Table | None":
+    def child(self, field: int) -> "FlatTable | None":
         at = self._find(field)
-        return Table(self.data, _follow(self.data, at)) if at else None
+        return FlatTable(self.data, _follow(self.data, at)) if at else None
 
     def integers(self, field: int, code: str) -> tuple[int, ...]:
         start, count = self._vector(field, struct.calcsize(f"<{code}"))
         return unpack(self.data, start, code, count)
 
-    def children(self, field: int) -> list["Table"]:
+    def children(self, field: int) -> list["FlatTable"]:
         start, count = self._vector(field, 4)
-        return [Table(self.data, _follow(self.data, start + 4 * i)) for i in range(count)]
+        return [FlatTable(self.data, _follow(self.data, start + 4 * i)) for i in range(count)]
 
     def blob(self, field: int) -> bytes:
         start, count = self._vector(field, 1)

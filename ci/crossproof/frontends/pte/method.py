@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from crossproof.errors import UsageError
-from crossproof.frontends.pte.container import Container, item, open_container, too_new
-from crossproof.frontends.pte.flatbuffer import Corrupt, Table
-from crossproof.tensors import Array, numpy_dtype
+from crossproof.base.errors import UsageError
+from crossproof.frontends.pte.flatbuffer import Corrupt, FlatTable
+from crossproof.frontends.pte.pte_file import PteFile, item, open_container, too_new
+from crossproof.tensors.spec import Array, numpy_dtype
 
 _DTYPES = {
     0: "uint8",
@@ -59,7 +59,7 @@ Value = Tensor | TensorList | int | float | str | None
 
 
 @dataclass(frozen=True)
-class Layer:
+class KernelCall:
     operator: str
     """Such as `aten::relu.out`. Empty for a delegate call and for control flow."""
     arguments: tuple[int, ...] = ()
@@ -73,7 +73,7 @@ class Method:
     values: tuple[Value, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
-    layers: tuple[Layer, ...]
+    layers: tuple[KernelCall, ...]
     """Indexed by `crossproof_layer`."""
     delegates: tuple[str, ...]
     has_control_flow: bool
@@ -100,7 +100,7 @@ def parse_method(data: bytes, name: str) -> Method:
         ) from error
 
 
-def _method(container: Container, name: str) -> Method:
+def _method(container: PteFile, name: str) -> Method:
     table = container.first_method
     values = tuple(
         _value(*_union(each, _OPTIONAL_TENSOR_LIST, "value", name), container)
@@ -118,7 +118,7 @@ def _method(container: Container, name: str) -> Method:
         inputs=_ids(table.integers(3, "i"), values),
         outputs=_ids(table.integers(4, "i"), values),
         layers=tuple(
-            _layer(body, operators, values) if tag == _KERNEL_CALL else Layer("")
+            _layer(body, operators, values) if tag == _KERNEL_CALL else KernelCall("")
             for tag, body in instructions
         ),
         delegates=tuple(delegate.text(0) for delegate in table.children(7)),
@@ -126,7 +126,7 @@ def _method(container: Container, name: str) -> Method:
     )
 
 
-def _union(table: Table, last_tag: int, kind: str, name: str) -> tuple[int, Table]:
+def _union(table: FlatTable, last_tag: int, kind: str, name: str) -> tuple[int, FlatTable]:
     tag, body = table.integer(0, "B"), table.child(1)
     if not tag or body is None:
         raise Corrupt(f"one {kind} is missing")
@@ -141,7 +141,7 @@ def _ids(ids: tuple[int, ...], values: tuple[Value, ...]) -> tuple[int, ...]:
     return ids
 
 
-def _value(tag: int, body: Table, container: Container) -> Value:
+def _value(tag: int, body: FlatTable, container: PteFile) -> Value:
     if tag == _TENSOR:
         return _tensor(body, container)
     if tag in (_TENSOR_LIST, _OPTIONAL_TENSOR_LIST):
@@ -153,7 +153,7 @@ def _value(tag: int, body: Table, container: Container) -> Value:
     return body.text(0) if tag == _STRING else None
 
 
-def _tensor(table: Table, container: Container) -> Tensor:
+def _tensor(table: FlatTable, container: PteFile) -> Tensor:
     scalar_type, shape, order = (
         table.integer(0, "B"),
         table.integers(2, "i"),
@@ -180,9 +180,9 @@ def _tensor(table: Table, container: Container) -> Tensor:
     )
 
 
-def _layer(call: Table, operators: list[str], values: tuple[Value, ...]) -> Layer:
+def _layer(call: FlatTable, operators: list[str], values: tuple[Value, ...]) -> KernelCall:
     """The last of a call's values is what it returns: one tensor, or a list of them."""
     ids = _ids(call.integers(1, "i"), values)
     returned = values[item(ids, len(ids) - 1)]
     results = _ids(returned.ids, values) if isinstance(returned, TensorList) else ids[-1:]
-    return Layer(item(operators, call.integer(0, "i")), ids[:-1], results)
+    return KernelCall(item(operators, call.integer(0, "i")), ids[:-1], results)

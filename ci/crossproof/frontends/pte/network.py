@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from crossproof.frontends.pte.method import Method, TensorList
-from crossproof.layers import Layer, Network
+from crossproof.tensors.layers import Layer, Network
 
 
 def network_of(method: Method, kernels: Mapping[str, str]) -> Network:

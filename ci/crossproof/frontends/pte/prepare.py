@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
+from crossproof.base.locations import data_root
 from crossproof.config.project import Model
+from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.pte.method import Method, read_method
 from crossproof.frontends.pte.network import network_of
 from crossproof.frontends.pte.replacements import replacements, table_source
 from crossproof.frontends.pte.signature import interface_problems, signature_of
 from crossproof.frontends.serve import Unsupported, serve
-from crossproof.jobs import LayerReference, Prepared, PrepareJob
-from crossproof.locations import data_root
 
 OPERATOR_LIST = data_root() / "runners" / "pte" / "operators.h"
 TABLE_SOURCE = "replacements.c"

@@ -6,8 +6,8 @@ Every way for one to go unused is an error, since the model would then pass on t
 import re
 from collections.abc import Mapping
 
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import Model
-from crossproof.errors import UsageError, choices_remedy
 from crossproof.frontends.pte.method import Method
 
 EXAMPLE = 'options: {kernels: {"aten::relu.out": my_relu}}'

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crossproof.frontends.pte.dataflow import index_ranges, output_step
 from crossproof.frontends.pte.method import Method, Tensor, Value
 from crossproof.frontends.serve import Unsupported
-from crossproof.tensors import (
+from crossproof.tensors.spec import (
     MAX_RANK,
     MAX_TENSOR_BYTES,
     InputSpec,

@@ -9,10 +9,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from crossproof.report import matrix, wording
+from crossproof.formats.results import Result, Results
+from crossproof.report import matrix, sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import printable
-from crossproof.results import Result, Results
 
 _SCRIPTS = ("elements.js", "plots.js", "detail.js", "tables.js", "main.js")
 _MAX_NOTES = 30
@@ -29,7 +29,7 @@ def render(results: Results, out: Path) -> bytes:
         (folder / name).read_text(encoding="utf-8") for name in _SCRIPTS
     )
     data = json.dumps(_data(results, out), separators=(",", ":"))
-    verdict = wording.verdict(results)
+    verdict = sentences.verdict(results)
     page = Template((folder / "page.html").read_text(encoding="utf-8")).substitute(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
         style=style,
@@ -37,9 +37,9 @@ def render(results: Results, out: Path) -> bytes:
         data=data.replace("<", "\\u003c"),
         verdict=verdict.capitalize(),
         tone="good" if verdict == "PASSED" else "bad",
-        totals=_text(wording.totals(results)),
+        totals=_text(sentences.totals(results)),
         problems="".join(f'<p class="problem">{_text(each)}</p>' for each in results.problems),
-        notes="".join(f"<li>{_text(each)}</li>" for each in wording.notes(results)[:_MAX_NOTES]),
+        notes="".join(f"<li>{_text(each)}</li>" for each in sentences.notes(results)[:_MAX_NOTES]),
     )
     return page.encode()
 
@@ -71,7 +71,7 @@ def _data(results: Results, out: Path) -> dict[str, Any]:
 def _case(result: Result, results: Results, out: Path) -> dict[str, Any]:
     case = result.model_dump(mode="json", include=_FIELDS, exclude_defaults=True)
     case |= {key: printable(value) for key, value in case.items() if isinstance(value, str)}
-    if label := wording.stand_in_label(result):
+    if label := sentences.stand_in_label(result):
         case["standIn"] = printable(label.strip(" ()"))
     if result.failed:
         case["failed"] = True

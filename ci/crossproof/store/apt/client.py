@@ -5,8 +5,9 @@ import re
 import time
 from pathlib import Path
 
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Ending, Limits, Outcome, Step
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.execute.step import Limits, Outcome, Step
+from crossproof.execute.supervisor import Ending
 from crossproof.store.context import Context
 from crossproof.store.space import require_space
 

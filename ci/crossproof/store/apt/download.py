@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from crossproof.errors import EnvironmentFailure
-from crossproof.hashing import file_sha256
-from crossproof.progress import Advance
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.hashing import file_sha256
+from crossproof.base.progress import Advance
 from crossproof.store.apt.client import Apt, complaints
 from crossproof.store.apt.resolve import Deb
 from crossproof.store.context import Context

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from email.parser import HeaderParser
 from fnmatch import fnmatchcase
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import AptSource
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Outcome
+from crossproof.execute.step import Outcome
 from crossproof.store.apt.client import LITERAL_NAMES, Apt
 from crossproof.store.apt.providers import providers
 from crossproof.store.apt.unresolved import unresolved

@@ -4,9 +4,9 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import AptSource
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Step
+from crossproof.execute.step import Step
 from crossproof.store.apt.client import Apt
 from crossproof.store.apt.download import download
 from crossproof.store.apt.other_release import other_release
@@ -14,12 +14,12 @@ from crossproof.store.apt.resolve import Deb, resolve
 from crossproof.store.context import Context
 from crossproof.store.locks import locked
 from crossproof.store.receipt import files_under
-from crossproof.store.tree import Layer, parents
+from crossproof.store.tree import UnpackedPackage, parents
 
 _ALIASES_OF_USR = ("bin", "sbin", "lib", "lib64")
 
 
-def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[Layer]:
+def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[UnpackedPackage]:
     archives = _obtain(name, source, work / "debs", context)
     layers = [_alias_layer(work / "aliases")]
     total = sum(deb.size for deb in archives)
@@ -27,7 +27,7 @@ def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[La
         for deb, archive in archives.items():
             folder = work / deb.package.sha256
             _unpack(archive, folder, context)
-            layers.append(Layer(folder, deb.package))
+            layers.append(UnpackedPackage(folder, deb.package))
             advance(deb.size)
     return layers
 
@@ -92,8 +92,8 @@ def _merge_usr(folder: Path) -> None:
                     (folder / path).replace(folder / moved)
 
 
-def _alias_layer(folder: Path) -> Layer:
+def _alias_layer(folder: Path) -> UnpackedPackage:
     folder.mkdir()
     for alias in _ALIASES_OF_USR:
         (folder / alias).symlink_to(f"usr/{alias}")
-    return Layer(folder, None)
+    return UnpackedPackage(folder, None)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from crossproof.errors import EnvironmentFailure
-from crossproof.execute import Outcome
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.execute.step import Outcome
 from crossproof.store.apt.client import Apt, complaints
 
 _DISTRIBUTIONS = ("Debian", "Ubuntu")

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from crossproof.certificates import trusted_authorities
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.certificates import trusted_authorities
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import (
     CHUNK_BYTES,

@@ -11,8 +11,8 @@ from typing import Any
 
 import requests
 
-from crossproof.certificates import trusted_authorities
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.certificates import trusted_authorities
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.access import Identity
 from crossproof.store.transfer.https import PASSING_STATUSES, Bearer, network_errors

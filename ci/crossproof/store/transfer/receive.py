@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from crossproof.errors import EnvironmentFailure, UsageError
-from crossproof.hashing import file_sha256
-from crossproof.progress import Advance, Progress
-from crossproof.schema import format_size
+from crossproof.base.errors import EnvironmentFailure, UsageError
+from crossproof.base.hashing import file_sha256
+from crossproof.base.progress import Advance, Progress
+from crossproof.base.schema import format_size
 from crossproof.store.space import SPACE_REMEDY, require_space
 
 CHUNK_BYTES = 1 << 16

@@ -12,7 +12,7 @@ from botocore.parsers import ResponseParserError
 from s3transfer.manager import TransferManager
 from urllib3.exceptions import HTTPError
 
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.transfer.https import PASSING_STATUSES
 from crossproof.store.transfer.receive import (

@@ -9,7 +9,7 @@ from botocore import UNSIGNED, credentials
 from botocore.config import Config
 from botocore.exceptions import ClientError, ParamValidationError
 
-from crossproof.errors import EnvironmentFailure
+from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.access import Identity
 from crossproof.store.transfer.addresses import without_secrets

@@ -5,9 +5,9 @@ import shutil
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from crossproof import locations
+from crossproof.base import locations
+from crossproof.base.schema import NAME
 from crossproof.config.recipe import Recipe, Xtensa
-from crossproof.schema import NAME
 from crossproof.store.access import setting
 from crossproof.store.xtensa.tools import FOLDER, Tools
 

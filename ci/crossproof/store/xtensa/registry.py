@@ -4,9 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.files import replacing
 from crossproof.config.recipe import Recipe, Xtensa
-from crossproof.errors import EnvironmentFailure
-from crossproof.files import replacing
 from crossproof.store.access import setting
 from crossproof.store.xtensa.tools import FOLDER, LICENCE, LICENCE_VARIABLES, Tools
 

@@ -1,0 +1,1 @@
+"""What every other package may use. Nothing here knows of models, targets or runners."""

@@ -1,0 +1,1 @@
+"""Keeps the values of `${env.NAME}` out of everything that is shown or stored."""

@@ -1,0 +1,150 @@
+"""Builds every image that a plan's cases and their references need."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+
+from crossproof.build.exceptions import needs_exceptions_or_rtti
+from crossproof.build.images import Image, ImageBuilder, LinkJob
+from crossproof.build.link_jobs import LinkJobs, Pair
+from crossproof.build.own.build_requests import EquippedRunner, RunnerKey
+from crossproof.build.own.runner_builds import fetch_for_runners, recipes_of, run_own_builds
+from crossproof.build.prepare import PreparedProgram, prepare_programs
+from crossproof.build.toolchain import Toolchain
+from crossproof.build.units import Engine, support_sources_for
+from crossproof.formats.results import Failure
+from crossproof.plan.cases import Plan, PlannedTarget, Program
+from crossproof.workspace.fetch import Fetched, installed
+from crossproof.workspace.workspace import Workspace
+
+Images = dict[Pair, Image | Failure]
+
+
+@dataclass(frozen=True)
+class Build:
+    prepared: dict[Program, PreparedProgram | Failure]
+    wait_for_images: Callable[[], Images]
+    """The first call finishes the build, so do other work before it. Not for a worker thread."""
+
+
+def needed_recipes(plan: Plan, *, references: bool) -> list[str]:
+    names = (
+        name
+        for target, program in _pairs(plan, references)
+        for name in (*target.toolchain.tools, *recipes_of(program.runner_on(target)))
+    )
+    return list(dict.fromkeys(names))
+
+
+def fetch_dependencies(
+    workspace: Workspace, plan: Plan, fetched: Fetched, *, references: bool
+) -> dict[RunnerKey, Failure]:
+    """Download what runners' own builds need beyond recipes, so that they can run offline."""
+    pairs = _pairs(plan, references)
+    toolchains = _toolchains(workspace, plan, fetched, pairs)
+    return fetch_for_runners(workspace, _runners(toolchains, fetched, pairs))
+
+
+@contextmanager
+def building(
+    workspace: Workspace, plan: Plan, fetched: Fetched, *, references: bool
+) -> Iterator[Build]:
+    """Compiling goes on during the block, on whatever cores the block leaves idle.
+
+    With `references`, also build for the host whatever serves as one.
+    """
+    root = plan.project.root
+    pairs = _pairs(plan, references)
+    unfetched = fetch_dependencies(workspace, plan, fetched, references=references)
+    toolchains = _toolchains(workspace, plan, fetched, pairs)
+    for target in toolchains:
+        workspace.fresh_folder("images", target.name)
+    sources = {
+        each: support_sources_for(each)
+        for each in toolchains.values()
+        if isinstance(each, Toolchain)
+    }
+    builder = ImageBuilder(workspace, workspace.roots(root), sources)
+    jobs = LinkJobs(pairs, _runners(toolchains, fetched, pairs) | unfetched)
+
+    with workspace.in_background() as background:
+
+        def on_prepared(programs: Mapping[Program, PreparedProgram | Failure]) -> None:
+            builder.compile_in_background(background, jobs.add(programs))
+
+        # What nearly any image needs, for while the engines are not yet known.
+        builder.compile_in_background(
+            background, [LinkJob(each, Engine((), ())) for each in sources]
+        )
+        prepared = prepare_programs(workspace, root, [each for _, each in pairs], on_prepared)
+        on_prepared(prepared)
+        yield Build(prepared, cache(partial(_images, workspace, plan, builder, jobs)))
+
+
+def _images(workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJobs) -> Images:
+    images = _build_and_link(workspace, plan, builder, jobs)
+    failed = [
+        pair
+        for pair, image in images.items()
+        if isinstance(image, Failure) and needs_exceptions_or_rtti(image)
+    ]
+    if failed:
+        images |= _build_and_link(workspace, plan, builder, jobs.hosted(failed))
+    return images
+
+
+def _build_and_link(
+    workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJobs
+) -> Images:
+    built = run_own_builds(workspace, plan.project, builder.support_objects, jobs.for_own_builds)
+    by_pair = jobs.link_jobs(built)
+    outputs = {
+        each: workspace.out / "images" / target.name / f"{program.key}.elf"
+        for (target, program), each in reversed(by_pair.items())
+        if isinstance(each, LinkJob)
+    }
+    linked = builder.build(outputs)
+    return {pair: linked[w] if isinstance(w, LinkJob) else w for pair, w in by_pair.items()}
+
+
+def _pairs(plan: Plan, references: bool) -> list[Pair]:
+    cases = [case for case in plan.cases if not case.skip]
+    pairs = [(case.target, case.program) for case in cases]
+    if references:
+        programs = filter(None, (case.program.host_reference for case in cases))
+        pairs += [(plan.host_of(program), program) for program in programs]
+    return list(dict.fromkeys(pairs))
+
+
+def _toolchains(
+    workspace: Workspace, plan: Plan, fetched: Fetched, pairs: list[Pair]
+) -> dict[PlannedTarget, Toolchain | Failure]:
+    root = plan.project.root
+    sdks = [each for each in fetched.values() if not isinstance(each, Failure)]
+
+    def toolchain(target: PlannedTarget) -> Toolchain | Failure:
+        tools = installed(fetched, target.toolchain.tools)
+        if isinstance(tools, Failure):
+            return tools
+        return Toolchain(target, tools, workspace.roots(root), root, sdks)
+
+    return {target: toolchain(target) for target in dict.fromkeys(each for each, _ in pairs)}
+
+
+def _runners(
+    toolchains: dict[PlannedTarget, Toolchain | Failure], fetched: Fetched, pairs: list[Pair]
+) -> dict[RunnerKey, EquippedRunner | Failure]:
+    def equip(target: PlannedTarget, program: Program) -> EquippedRunner | Failure:
+        definition, base = program.runner_on(target), toolchains[target]
+        tools = installed(fetched, recipes_of(definition))
+        if isinstance(base, Failure):
+            return base
+        if isinstance(tools, Failure):
+            return tools
+        asked = target.toolchain.bare_metal_cxxflags if program.runner.bare_metal else ()
+        cxxflags = tuple(base.expand(asked))
+        return EquippedRunner(program.runner_name, definition, base, base.extended(tools), cxxflags)
+
+    one_each = {(target, program.runner_name): (target, program) for target, program in pairs}
+    return {key: equip(*pair) for key, pair in one_each.items()}

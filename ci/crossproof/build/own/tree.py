@@ -1,0 +1,147 @@
+"""The folder in which one runner is built for one target. It lasts from run to run."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from crossproof.base.hashing import file_sha256, short_hash
+from crossproof.base.roots import Roots
+from crossproof.build.own.build_requests import EquippedRunner
+from crossproof.build.own.handover import TOOLCHAIN_FILE, Handover, handover_for
+from crossproof.build.toolchain import Toolchain
+from crossproof.execute.step import Limits, Outcome, Step
+from crossproof.execute.user_environment import joined, passed_on_with
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.build_errors import explain_compile, explain_link
+from crossproof.workspace.workspace import Workspace
+
+_STAMP = "settings.hash"
+# CMake's and Cargo's own complaints run over several lines. A compiler's are explained elsewhere.
+_COMPLAINT = re.compile(
+    r"^CMake Error.*(?:\n(?:  .*)?)*"
+    r"|^(?:ninja: )?error(?:\[\w+\])?: .*(?:\n *--> .*|\n\nCaused by:(?:\n.+)*)?",
+    re.MULTILINE,
+)
+_COMPILER_ERROR = re.compile(r":\d+: (?:fatal )?error: ")
+_BUILD_SCRIPT_CHATTER = re.compile(r"\n  --- stdout\n.*?(?=\n  --- stderr|\Z)", re.DOTALL)
+
+
+class BuildFailed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+@dataclass(frozen=True)
+class BuildTree:
+    workspace: Workspace
+    runner: EquippedRunner
+    handover: Handover
+    tools: Toolchain
+    """Knows the handover's placeholders too."""
+    build: Path
+    """The build's own, to do with as it likes."""
+
+    @property
+    def may_reuse(self) -> bool:
+        """Not with --no-cache."""
+        roots = self.workspace.roots(self.tools.cwd)
+        return self.workspace.cache.key(None, (), roots) is not None
+
+    def with_variables(self, variables: Mapping[str, str]) -> "BuildTree":
+        return replace(self, tools=self.tools.extended(variables=variables))
+
+    def within(self, name: str) -> "BuildTree":
+        """With a part of the build folder for its own."""
+        folder = self.build / name
+        folder.mkdir(parents=True, exist_ok=True)
+        return replace(self, build=folder).with_variables({"build": str(folder)})
+
+    def variables(self, separator: str = " ") -> dict[str, str]:
+        return joined(self.runner.definition.variables, self.tools.expand, separator)
+
+    def run(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], outputs: Sequence[Path] = ()
+    ) -> Outcome:
+        """What it reads is unknown, so it always runs."""
+        own_build = self.runner.definition.own_build
+        assert own_build
+        always = {"TMPDIR": str(self.handover.folder), "CROSSPROOF_TARGET": self.tools.target.name}
+        step = Step(
+            argv,
+            cwd,
+            env=passed_on_with(self.tools.env, always, env),
+            outputs=outputs,
+            limits=Limits(seconds=own_build.timeout, output_bytes=64 << 20),
+            tools=self.tools.digests,
+            docker_image=self.tools.target.toolchain.docker_image or "",
+            on_host=sys.executable in argv,
+            roots=self.workspace.roots(self.tools.cwd),
+        )
+        return self.workspace.executor.run(step)
+
+    def check(self, outcome: Outcome) -> str:
+        """Raise BuildFailed, or return the log if the step warned of anything."""
+        if not outcome.ok:
+            raise BuildFailed(_explain(self.runner.name, outcome))
+        return outcome.transcript if re.search(r"(?i)\bwarning\b", outcome.output) else ""
+
+    def fail(self, problem: str, outcome: Outcome) -> BuildFailed:
+        message = f"The build of runner {self.runner.name} {problem}"
+        return BuildFailed(Failure(status="build-error", message=message, log=outcome.transcript))
+
+
+def open_tree(
+    workspace: Workspace, roots: Roots, runner: EquippedRunner, support: Sequence[Path]
+) -> BuildTree:
+    """Build tools overlook a new compiler, flag or linker script, so any change empties it."""
+    target = runner.base.target
+    place = ("builds", target.name, target.kind, runner.folder_name)
+    folder = workspace.out.joinpath(*place)
+    handover = handover_for(runner, roots, support, folder / "crossproof", folder / "build")
+    own = {"build": str(folder / "build"), "jobs": str(workspace.jobs), "python": sys.executable}
+    tools = runner.tools.extended(variables={**handover.placeholders, **own})
+    tree = BuildTree(workspace, runner, handover, tools, folder / "build")
+    stamp, stamp_file = _stamp(tree, support), handover.folder / _STAMP
+    if not (tree.may_reuse and stamp_file.is_file() and stamp_file.read_text("ascii") == stamp):
+        workspace.fresh_folder(*place)
+        handover.folder.mkdir(exist_ok=True)
+        for each in support:
+            shutil.copyfile(each, handover.folder / each.name)
+        (handover.folder / TOOLCHAIN_FILE).write_text(handover.toolchain_file, encoding="utf-8")
+        stamp_file.write_text(stamp, encoding="ascii")
+    tree.build.mkdir(exist_ok=True)
+    return tree
+
+
+def _stamp(tree: BuildTree, support: Sequence[Path]) -> str:
+    script = [Path(tree.handover.linker_script)] if tree.handover.linker_script else []
+    any_model = tree.with_variables({"model": "", "generated": "", "jobs": ""})
+    facts = [
+        tree.handover.toolchain_file,
+        tree.runner.definition.model_dump_json(),
+        any_model.variables(),
+        tree.tools.env,
+        tree.workspace.container_digest,
+        {str(root): digest for root, digest in tree.tools.digests.items()},
+        [file_sha256(each) for each in (*support, *script) if each.is_file()],
+    ]
+    return short_hash(json.dumps(facts))
+
+
+def _explain(runner: str, outcome: Outcome) -> Failure:
+    is_link = "undefined reference" in outcome.output
+    failure = explain_link(outcome) if is_link else explain_compile(outcome)
+    failed = f"The build of runner {runner} {outcome.summary}"
+    complaint = _COMPLAINT.search(_BUILD_SCRIPT_CHATTER.sub("", outcome.output))
+    if complaint and not _COMPILER_ERROR.search(outcome.output):
+        message = f"{failed}: {' '.join(complaint[0].split())[:1500]}"
+    elif is_link or re.search(r": (?:fatal )?error: |\bld: ", outcome.output):
+        message = f"{failed}. {failure.message}"
+    else:
+        last_lines = outcome.output.strip().splitlines()[-5:]
+        message = failed + "." + "".join(f"\n  {line[:500]}" for line in last_lines)
+    return failure.model_copy(update={"message": message})

@@ -1,0 +1,1 @@
+"""A bundle: all that running one target's cases needs, except the emulator."""

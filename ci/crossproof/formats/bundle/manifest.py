@@ -1,0 +1,174 @@
+"""The schema of a bundle's `manifest.json`. Every Sha256 in it names a file in the bundle."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, Tag, model_validator
+
+from crossproof.base.schema import Name, Schema, Seconds, Sha256
+from crossproof.config.project import Budget, Tolerance, Xfail
+from crossproof.config.standalone import ConsoleRules
+from crossproof.config.target import EmulatorChoice
+from crossproof.formats.elf import Footprint
+from crossproof.formats.results import CaseLabel, Failure, TargetRecord
+from crossproof.store.installation import Package
+from crossproof.tensors.spec import OutputSpec, Signature
+
+BUNDLE_FORMAT = 1
+
+LibraryName = Annotated[str, Field(pattern=r"^\w[\w.+-]*\.so(\.\d+)*$")]
+
+_GUEST_PATH = re.compile(r"[^./][^/]*(/[^./][^/]*){0,15}")
+_MAX_NAME_BYTES = 200
+_RESERVED = re.compile(r"(runner\.elf|crossproof-\w+\.bin)(/.*)?|.*\.so(\.\d+)*(/.*)?")
+
+
+def check_guest_files(names: Iterable[str]) -> None:
+    """Each must be a file of its own inside a case's folder, which nothing will load as code."""
+    files: set[str] = set()
+    folders: set[str] = set()
+    for name in sorted(names, reverse=True):  # So a folder's content comes before its own name.
+        is_plain = name.isprintable() and _GUEST_PATH.fullmatch(name)
+        if not is_plain or max(map(len, name.encode().split(b"/"))) > _MAX_NAME_BYTES:
+            raise ValueError(f"{name[:200]!r} is not a plain path inside the project")
+        if _RESERVED.fullmatch(name) or name in folders or name in files:
+            raise ValueError(f"the name {name!r} is taken")
+        files.add(name)
+        folders.update(map(str, PurePosixPath(name).parents))
+
+
+def _checked(files: dict[str, str]) -> dict[str, str]:
+    check_guest_files(files)
+    return files
+
+
+GuestFiles = Annotated[dict[str, Sha256], AfterValidator(_checked)]
+"""What a program may open, by the path at which it finds each."""
+
+
+class BundledImage(Schema):
+    file: Sha256
+    entry: NonNegativeInt
+    footprint: Footprint | None
+    log: str = ""
+    """The compiler's and linker's warnings."""
+    libraries: dict[LibraryName, Sha256] = Field(default_factory=dict)
+    """Shared libraries, which are put beside the image."""
+
+
+class BundledTrace(Schema):
+    """The intermediate tensors that a mismatch is traced against."""
+
+    file: Sha256 | None
+    note: str
+    """What computed them. With no file, why there is none."""
+
+
+class Runnable(Schema):
+    image: BundledImage
+    model: Sha256 | None = None
+    """For a runner that loads its model at run time."""
+    inputs: Sha256
+    expected: Sha256
+    reference: str
+    signature: Signature
+    tolerance: Tolerance
+    timeout: Seconds
+    warnings: tuple[str, ...] = ()
+    network: Sha256 | None = None
+    """A `layers.Network` in JSON."""
+    trace: BundledTrace | None = None
+    unchecked: Failure | None = None
+    """The outcome of a clean run, where there is nothing to compare it with."""
+    guest_files: GuestFiles = Field(default_factory=dict)
+
+    @property
+    def files(self) -> Iterator[str]:
+        yield from filter(None, (self.image.file, self.model, self.inputs, self.expected))
+        yield from (*self.image.libraries.values(), *self.guest_files.values())
+        yield from filter(None, (self.network, self.trace and self.trace.file))
+
+
+class Expectation(Schema):
+    """What a standalone runner's printout is compared with."""
+
+    file: Sha256
+    printed: bool
+    """Whether it was read from a printout too, and so has bounds beside each output."""
+    reference: str
+    outputs: Annotated[tuple[OutputSpec, ...], Field(min_length=1)]
+    tolerance: Tolerance
+    warnings: tuple[str, ...] = ()
+
+
+class StandaloneRun(Schema):
+    """A program with its own `main`. Its arguments reach it in a file, and never a command line."""
+
+    image: BundledImage
+    arguments: tuple[Annotated[str, Field(pattern=r"^[^\x00]*$")], ...]
+    guest_files: GuestFiles
+    rules: ConsoleRules
+    expectation: Expectation | None
+    """None for a test executable."""
+    timeout: Seconds
+
+    @property
+    def files(self) -> Iterator[str]:
+        yield from (self.image.file, *self.image.libraries.values(), *self.guest_files.values())
+        if self.expectation:
+            yield self.expectation.file
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> "StandaloneRun":
+        if bool(self.expectation) != bool(self.rules.outputs):
+            raise ValueError("expected outputs and patterns to read them go together")
+        if not (self.expectation or self.rules.test_pattern):
+            raise ValueError("it has neither outputs to compare nor tests to count")
+        return self
+
+
+def _kind_of_work(work: Any) -> str:
+    """So that an invalid one is told what is wrong with it, and not with another kind."""
+    keys = work if isinstance(work, dict) else getattr(work, "__dict__", ())
+    return "failure" if "status" in keys else "standalone" if "rules" in keys else "runnable"
+
+
+Work = Annotated[
+    Annotated[Runnable, Tag("runnable")]
+    | Annotated[StandaloneRun, Tag("standalone")]
+    | Annotated[Failure, Tag("failure")],
+    Discriminator(_kind_of_work),
+]
+
+
+class BundledCase(Schema):
+    label: CaseLabel
+    work: Work
+    """What to run, or why there is nothing to."""
+    budget: Budget = Budget()
+    xfail: Xfail | None = None
+
+
+class Manifest(Schema):
+    format: Literal[1] = 1
+    made_by: str
+    target: Name
+    record: TargetRecord
+    emulator: EmulatorChoice
+    packages: dict[str, tuple[Package, ...]]
+    """What built the images, by recipe."""
+    cases: tuple[BundledCase, ...]
+
+    @property
+    def files(self) -> set[str]:
+        runnable = (case.work for case in self.cases if not isinstance(case.work, Failure))
+        return {file for work in runnable for file in work.files}
+
+    @model_validator(mode="after")
+    def _cases_are_planned(self) -> "Manifest":
+        ids = [case.label.id for case in self.cases]
+        if len(set(ids)) != len(ids) or not set(ids) <= set(self.record.plan.cases):
+            raise ValueError("a case is repeated, or is not in the plan")
+        return self

@@ -1,0 +1,76 @@
+"""The files through which crossproof talks to a runner's `prepare` and `reference` commands.
+
+A command gets folders as its arguments. For each, it reads `job.json` and writes `answer.json`.
+"""
+
+from typing import Literal
+
+from crossproof.base.schema import Schema
+from crossproof.config.project import Model
+from crossproof.tensors.layers import Network
+from crossproof.tensors.spec import Signature
+
+JOB_FILE = "job.json"
+ANSWER_FILE = "answer.json"
+
+
+class PrepareJob(Schema):
+    """Describe a model, and generate whatever code it needs. The same for every target."""
+
+    path: str
+    """Absolute."""
+    settings: Model
+
+
+class LayerReference(Schema):
+    """What gives a model's intermediate tensors when its reference gives only outputs."""
+
+    by: Literal["host", "command"] = "host"
+    """The runner built for the host, or its `reference` command."""
+    settings: Model | None = None
+    """In place of the model's, for the host build. With no `sources`, those are left out."""
+    name: str = ""
+
+
+class Prepared(Schema):
+    signature: Signature
+    sources: tuple[str, ...] = ()
+    """Relative to the job's folder."""
+    include_dirs: tuple[str, ...] = ()
+    """Absolute, or relative to the job's folder."""
+    flags: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    """Absolute paths of any other files that the answer depends on."""
+    warnings: tuple[str, ...] = ()
+    network: Network = Network()
+    """Names for the numbers that the engine gives to layers and to traced tensors."""
+    layer_reference: LayerReference = LayerReference()
+
+
+class ReferenceJob(Schema):
+    """Read each of `inputs` in the job's folder, and write the matching one of `outputs`.
+
+    All are record streams.
+    """
+
+    path: str
+    settings: Model
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    traces: tuple[str, ...] = ()
+    """Where each run's intermediate tensors may be written, as TRACE records."""
+
+
+class Referenced(Schema):
+    name: str
+    """The reference and its version."""
+    errors: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    """Why there is no file, for each of the job's `outputs` that could not be computed."""
+
+
+class Refusal(Schema):
+    """The answer to either job when it cannot be done."""
+
+    refused: Literal["bad-input", "unsupported"]
+    """`bad-input` is a corrupt file or wrong settings; `unsupported` is a sound model."""
+    message: str

@@ -1,0 +1,228 @@
+"""Computes inputs and expected outputs, and writes a bundle for each target."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from crossproof import records
+from crossproof.base import github_actions, templates
+from crossproof.base.errors import UsageError
+from crossproof.build.builder import Build
+from crossproof.build.images import Image
+from crossproof.build.prepare import PreparedProgram
+from crossproof.build.toolchain import memory_variables
+from crossproof.config.target import EmulatorChoice
+from crossproof.formats.bundle.archive import BundleFiles
+from crossproof.formats.bundle.manifest import (
+    BundledCase,
+    BundledImage,
+    Expectation,
+    Manifest,
+    Runnable,
+    StandaloneRun,
+)
+from crossproof.formats.results import Failure, TargetRecord
+from crossproof.package.evidence import Evidence
+from crossproof.package.inputs import Stimulus, write_inputs
+from crossproof.package.references.dispatch import compute_expected
+from crossproof.package.references.expected import Expected, Question
+from crossproof.package.references.layers import LayerReferences
+from crossproof.package.reuse import publish_bundle
+from crossproof.plan.cases import Case, Plan, PlannedTarget
+from crossproof.plan.guest_files import guest_files
+from crossproof.run.emulator import find_emulator
+from crossproof.run.standalone.arguments import launch_for
+from crossproof.store.installation import Installation
+from crossproof.tensors.spec import NO_TENSORS, Signature, zeros
+from crossproof.workspace.fetch import Fetched
+from crossproof.workspace.workspace import Workspace
+
+
+def emulator_choice(target: PlannedTarget) -> EmulatorChoice:
+    choice, variables = target.toolchain.emulator, memory_variables(target)
+    parameters = {key: templates.expand(text, variables) for key, text in choice.parameters.items()}
+    return choice.model_copy(update={"parameters": parameters})
+
+
+def bundle_path(workspace: Workspace, target: PlannedTarget) -> Path:
+    return workspace.out / "bundles" / f"{target.name}.tar.gz"
+
+
+def package(
+    workspace: Workspace, plan: Plan, fetched: Fetched, build: Build
+) -> dict[Path, Manifest]:
+    """A bundle lists every case, with the reason for each that cannot be run."""
+    packer = _Packer(workspace, plan, fetched, build)
+    manifests = workspace.each("Packaging", packer.write, plan.targets)
+    return {bundle_path(workspace, target): manifests[target] for target in plan.targets}
+
+
+class _Packer:
+    def __init__(self, workspace: Workspace, plan: Plan, fetched: Fetched, build: Build) -> None:
+        self._workspace = workspace
+        self._plan = plan
+        self._fetched = fetched
+        self._build = build
+        self._roots = workspace.roots(plan.project.root)
+        self._expected = self._compute_expected()
+        self._evidence = Evidence(workspace.work, build, self._expected)
+        self._images = build.wait_for_images()
+
+    def _compute_expected(self) -> dict[Stimulus, Expected | Failure]:
+        workspace, plan = self._workspace, self._plan
+        questions = {
+            Stimulus(case.program, case.input_set): Question(
+                prepared.answer.signature, case.timeout
+            )
+            for case in plan.cases
+            if not (case.skip or case.program.is_test_executable)
+            and isinstance(prepared := self._build.prepared[case.program], PreparedProgram)
+        }
+        seed = plan.project.settings.seed
+        inputs = workspace.each(
+            "",
+            lambda each: write_inputs(workspace.work, each, questions[each].signature, seed),
+            questions,
+        )
+        unfed = {each: made for each, made in inputs.items() if isinstance(made, Failure)}
+        hosts = {
+            host: find_emulator(plan.project.catalog, self._fetched, emulator_choice(host))
+            for host in plan.hosts
+        }
+        fed = {each: question for each, question in questions.items() if each not in unfed}
+        expected = compute_expected(workspace, plan, self._build, hosts, fed)
+        return LayerReferences(workspace, plan, self._build, hosts).add(expected, questions) | unfed
+
+    def write(self, target: PlannedTarget) -> Manifest:
+        cases = [case for case in self._plan.cases if case.target is target]
+        files = BundleFiles()
+        notes = {target.name: target.toolchain.note} if target.toolchain.stand_in_for else {}
+        for program in (case.program for case in cases):
+            if program.runner.stand_in_for:
+                notes[program.runner_name] = program.runner.note
+        tools = (self._fetched.get(name) for name in target.toolchain.tools)
+        manifest = Manifest(
+            made_by=f"crossproof {version('crossproof')}",
+            target=target.name,
+            record=TargetRecord(
+                toolchain=target.kind,
+                toolchain_reason=target.reason,
+                stand_in_for=target.toolchain.stand_in_for,
+                stand_in_notes=notes,
+                plan=self._plan.records[target],
+                project_folder=github_actions.in_repository(self._plan.project.root),
+            ),
+            emulator=emulator_choice(target),
+            packages={tool.name: tool.packages for tool in tools if isinstance(tool, Installation)},
+            cases=tuple(self._bundled(case, files) for case in cases),
+        )
+        publish_bundle(self._workspace, bundle_path(self._workspace, target), manifest, files)
+        return manifest
+
+    def _placeholder(self, case: Case, prepared: PreparedProgram) -> Expected:
+        """Tensors that only shape the output buffers, and are never compared."""
+        stimulus = Stimulus(case.program, case.input_set)
+        path = (
+            stimulus.folder(self._workspace.work) / f"{case.target.name}.{stimulus.expected_name}"
+        )
+        path.write_bytes(records.encode(list(map(zeros, prepared.answer.signature.outputs))))
+        return Expected(path, "")
+
+    def _bundled(self, case: Case, files: BundleFiles) -> BundledCase:
+        work = self._work(case, files)
+        if isinstance(work, Failure):
+            work = work.portable(self._roots)
+        return BundledCase(label=case.label, work=work, budget=case.budget, xfail=case.xfail)
+
+    def _work(self, case: Case, files: BundleFiles) -> Runnable | StandaloneRun | Failure:
+        if case.skip:
+            return Failure(status="skip", message=case.skip)
+        program, stimulus = case.program, Stimulus(case.program, case.input_set)
+        prepared = self._build.prepared[program]
+        if isinstance(prepared, Failure):
+            return prepared
+        image = self._images[case.target, program]
+        if program.is_test_executable:
+            return image if isinstance(image, Failure) else self._standalone(case, image, files)
+        expected = self._expected[stimulus]
+        unchecked = Failure(status="skip", message=case.uncompared) if case.uncompared else None
+        if isinstance(expected, Failure) and program.runner.compiles_model and not expected.cause:
+            unchecked = expected.portable(self._roots)
+            expected = self._placeholder(case, prepared)
+        if isinstance(expected, Failure) and (
+            expected.cause == "input" or isinstance(image, Image)
+        ):
+            return expected
+        if isinstance(image, Failure):
+            return image
+        assert isinstance(expected, Expected)
+        signature, tolerance = prepared.answer.signature, program.model.settings.tolerance
+        if tolerance.steps and not any(output.step for output in signature.outputs):
+            return Failure(
+                status="error",
+                cause="input",
+                message=f"{program.model.shown_path}: `steps` is set, and no output is quantised.\n"
+                "Use rtol and atol, or give the output a `step` in a declared signature.",
+            )
+        warnings = (*prepared.answer.warnings, *self._evidence.warnings(stimulus))
+        if program.standalone:
+            expectation = Expectation(
+                file=files.add(expected.printout or expected.path),
+                printed=expected.printout is not None,
+                reference=expected.source,
+                outputs=signature.outputs,
+                tolerance=tolerance,
+                warnings=warnings,
+            )
+            return self._standalone(case, image, files, signature, expectation)
+        try:
+            declared = guest_files(program, self._plan.project.root)
+        except UsageError as error:
+            return Failure.from_error(error, f"{program.model.shown_path}: ")
+        return Runnable(
+            image=self._image(case, image, files),
+            model=files.add(program.model.path) if program.runner.loads_model else None,
+            inputs=files.add(stimulus.inputs_path(self._workspace.work)),
+            expected=files.add(expected.path),
+            reference=expected.source,
+            signature=signature,
+            tolerance=tolerance,
+            timeout=case.timeout,
+            warnings=warnings,
+            unchecked=unchecked,
+            network=self._evidence.network(program, files),
+            trace=self._evidence.trace(stimulus, files, self._roots),
+            guest_files={name: files.add(path) for name, path in declared.items()},
+        )
+
+    def _image(self, case: Case, image: Image, files: BundleFiles) -> BundledImage:
+        return BundledImage(
+            file=files.add(image.path, image.sha256),
+            entry=image.entry,
+            footprint=None if case.program.runner.compiles_model else image.footprint,
+            log=self._roots.portable(image.log),
+            libraries={each.name: files.add(each) for each in image.libraries},
+        )
+
+    def _standalone(
+        self,
+        case: Case,
+        image: Image,
+        files: BundleFiles,
+        signature: Signature = NO_TENSORS,
+        expectation: Expectation | None = None,
+    ) -> StandaloneRun | Failure:
+        program, stimulus = case.program, Stimulus(case.program, case.input_set)
+        assert program.standalone
+        inputs = stimulus.inputs_path(self._workspace.work)
+        try:
+            launch = launch_for(program, self._plan.project.root, signature, inputs)
+        except UsageError as error:
+            return Failure.from_error(error, f"{program.model.shown_path}: ")
+        return StandaloneRun(
+            image=self._image(case, image, files),
+            arguments=launch.arguments,
+            guest_files={name: files.add(path) for name, path in launch.files.items()},
+            rules=program.standalone.rules,
+            expectation=expectation,
+            timeout=case.timeout,
+        )

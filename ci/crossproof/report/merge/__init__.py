@@ -1,0 +1,1 @@
+"""Makes one set of results from those of several jobs."""

@@ -1,0 +1,122 @@
+"""Runs and judges a bundle's standalone cases."""
+
+from crossproof import records
+from crossproof.formats.bundle.archive import Bundle
+from crossproof.formats.bundle.manifest import BundledCase, Expectation, StandaloneRun
+from crossproof.formats.results import Failure, Result
+from crossproof.judge.budgets import Measured, check_budget, measure
+from crossproof.judge.verdict import apply_xfail, judge_failure
+from crossproof.run.emulator import Emulator
+from crossproof.run.invocation import Invocation
+from crossproof.run.launch import Ran
+from crossproof.run.own_traps import launch_sparing_own_traps
+from crossproof.run.standalone import printout
+from crossproof.run.standalone.comparison import Verdict, compare_printed
+from crossproof.run.standalone.ending import Finished, read_standalone_ending
+from crossproof.run.standalone.printout import Printed
+from crossproof.tensors.spec import describe
+from crossproof.workspace.workspace import Workspace
+
+
+def standalone_invocation(
+    bundle: Bundle, work: StandaloneRun, timeout: float | None = None
+) -> Invocation:
+    return Invocation(
+        image=bundle.file(work.image.file),
+        entry=work.image.entry,
+        inputs=None,
+        model=None,
+        timeout=timeout or work.timeout,
+        libraries={name: bundle.file(each) for name, each in work.image.libraries.items()},
+        arguments=work.arguments,
+        files={name: bundle.file(each) for name, each in work.guest_files.items()},
+    )
+
+
+def run_standalone_case(
+    workspace: Workspace,
+    emulator: Emulator,
+    bundle: Bundle,
+    case: BundledCase,
+    timeout: float | None,
+) -> tuple[Result, str]:
+    """The result and its log."""
+    work = case.work
+    assert isinstance(work, StandaloneRun)
+    expected = _expected(bundle, work.expectation) if work.expectation else []
+    if isinstance(expected, Failure):
+        return judge_failure(case, expected), ""
+    specs = work.expectation.outputs if work.expectation else ()
+
+    invocation = standalone_invocation(bundle, work, timeout)
+
+    def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
+        end = read_standalone_ending(emulator, invocation, work.rules, specs, ran)
+        if isinstance(end, Failure):
+            return judge_failure(case, end), end
+        measured = measure(work.image.footprint, end.stream, _model_size(bundle, work), tensors=0)
+        return _judge(case, work.expectation, end, expected, measured), end
+
+    (result, end), access = launch_sparing_own_traps(workspace, emulator, invocation, None, judge)
+    result = access.noted_in(result)
+    return apply_xfail(case, result) if isinstance(
+        end, Finished
+    ) else result, work.image.log + end.log
+
+
+def _model_size(bundle: Bundle, work: StandaloneRun) -> int:
+    """A model that the program reads from a file would be in flash on the chip."""
+    return sum(
+        bundle.file(file).stat().st_size
+        for name, file in work.guest_files.items()
+        if name.partition(".")[0] == "model" and any(name in each for each in work.arguments)
+    )
+
+
+def _expected(bundle: Bundle, expectation: Expectation) -> list[Printed] | Failure:
+    data = bundle.file(expectation.file).read_bytes()
+    try:
+        if expectation.printed:
+            outputs = printout.decode(data)
+        else:
+            outputs = list(map(Printed.exactly, records.decode_tensors(data)))
+    except records.MalformedStream as error:
+        message = f"The bundle's expected outputs are unreadable: {error}."
+        return Failure(status="error", message=message, cause="input")
+    given = ", ".join(describe(each.values.dtype.name, each.values.shape) for each in outputs)
+    declared = ", ".join(describe(each.dtype, each.shape) for each in expectation.outputs)
+    if given != declared:
+        message = f"The reference's outputs are {given}, and the signature's are {declared}."
+        return Failure(status="error", message=message, cause="input")
+    return outputs
+
+
+def _judge(
+    case: BundledCase,
+    expectation: Expectation | None,
+    ran: Finished,
+    expected: list[Printed],
+    measured: Measured,
+) -> Result:
+    """The result before any xfail."""
+    verdict = Verdict("pass")
+    if ran.problem:
+        verdict = Verdict("mismatch" if ran.tests_failed else "error", ran.problem)
+    elif expectation:
+        verdict = compare_printed(ran.outputs, expected, expectation.outputs, expectation.tolerance)
+    status, message = verdict.status, verdict.message
+    if status == "pass":
+        status, message = check_budget(case.budget, measured)
+    return Result(
+        **dict(case.label),
+        status=status,
+        message=message,
+        max_abs_error=verdict.max_abs_error,
+        cached=ran.cached,
+        metrics=measured.metrics,
+        warnings=(*verdict.warnings, *(expectation.warnings if expectation else ())),
+        details=verdict.details,
+        reference=expectation.reference if expectation else "",
+        partial=verdict.partial,
+        tests=ran.tests,
+    )

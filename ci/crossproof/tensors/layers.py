@@ -1,0 +1,31 @@
+"""A model's layers, by the numbers that its engine uses in `crossproof_layer` and in a trace."""
+
+from pydantic import NonNegativeInt
+
+from crossproof.base.schema import Schema
+
+NO_LAYER = 0xFFFFFFFF
+
+
+class Layer(Schema):
+    number: NonNegativeInt
+    operator: str
+    name: str = ""
+    reads: tuple[NonNegativeInt, ...] = ()
+    """The traced tensors among its inputs."""
+    writes: tuple[NonNegativeInt, ...] = ()
+    note: str = ""
+    """Whatever else a reader should know of it, such as whose kernel it runs."""
+
+    def __str__(self) -> str:
+        name = f" '{self.name}'" if self.name else ""
+        return f"layer {self.number}{name} ({', '.join(filter(None, (self.operator, self.note)))})"
+
+
+class Network(Schema):
+    layers: tuple[Layer, ...] = ()
+    outputs: tuple[NonNegativeInt | None, ...] = ()
+    """The traced tensor that each of the model's outputs is."""
+
+    def describe(self, number: int) -> str:
+        return next((str(each) for each in self.layers if each.number == number), f"layer {number}")

@@ -1,0 +1,117 @@
+"""Reads stored inputs, constants and expected outputs, and lines them up with a signature."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.files import shown
+from crossproof.tensors.data_sets import read_data_set
+from crossproof.tensors.spec import Array, TensorSpec, describe, numpy_dtype
+from crossproof.tensors.stored_tensors import Named, StoredTensor, is_safetensors, list_tensors
+
+_NAMES_SHOWN = 12
+
+
+def read_tensors(files: Sequence[Path], specs: Sequence[TensorSpec], role: str) -> list[Array]:
+    """One .npz or .safetensors file or ONNX data set, or a .npy file for each tensor in order.
+
+    `role` is input or output.
+    """
+    source = ", ".join(map(shown, files))
+    listed: Sequence[StoredTensor | Named]
+    if len(files) == 1 and files[0].is_dir():
+        listed = [StoredTensor.of(array) for array in read_data_set(files[0], role, len(specs))]
+    else:
+        listed = [list_tensors(file) for file in files]
+    if len(listed) == 1 and isinstance(named := listed[0], dict):
+        arrays = [named[name]() for name in _names_in_order(files[0], list(named), specs, role)]
+    else:
+        arrays = [each for each in listed if isinstance(each, StoredTensor)]
+        if not len(arrays) == len(listed) == len(specs):
+            raise UsageError(
+                f"{source}: the model has {len(specs)} {role}s.",
+                "Save them all in one file with numpy.savez, by name or in order.",
+            )
+    remedy = "Reshape it, or set a dynamic dimension with `dims`."
+    return [
+        _conformed(array, spec, f"{source}: {role} {spec.name or index}", remedy)
+        for index, (array, spec) in enumerate(zip(arrays, specs, strict=True))
+    ]
+
+
+def read_named(file: Path, name: str, spec: TensorSpec) -> Array:
+    """One tensor of a .safetensors or .npz file, or all of a .npy file."""
+    stored = list_tensors(file)
+    if isinstance(stored, dict):
+        _require_tensor(file, name, list(stored))
+        stored = stored[name]()
+    remedy = "Correct the signature, or save the tensor in the layout that the function takes."
+    return _conformed(stored, spec, f"{shown(file)}: {name}", remedy)
+
+
+def _names_in_order(
+    file: Path, held: list[str], specs: Sequence[TensorSpec], role: str
+) -> list[str]:
+    named = [spec.name for spec in specs]
+    if len(held) == len(specs) == 1:
+        return held
+    if is_safetensors(file):  # It may be a whole checkpoint.
+        for name in named:
+            _require_tensor(file, name, held)
+        return named
+    positional = [f"arr_{index}" for index in range(len(specs))]
+    for names in (named, positional):
+        if sorted(names) == sorted(held):
+            return names
+    raise UsageError(
+        f"{shown(file)} holds {_listed(held)}, and the model's {role}s are "
+        f"{', '.join(named if all(named) else positional)}.",
+        "Save them under those names, or in order with numpy.savez(file, first, second).",
+    )
+
+
+def _require_tensor(file: Path, name: str, held: Sequence[str]) -> None:
+    if not name:
+        raise UsageError(
+            f"{shown(file)} holds {_listed(held)}, in no order, and a tensor of the model has no "
+            "name.",
+            "Give each a `name` in the signature, or use numpy.savez(file, first, second).",
+        )
+    if name not in held:
+        raise UsageError(f"{shown(file)} has no tensor '{name}'.", choices_remedy(name, held))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN) or "nothing"
+
+
+def _conformed(stored: StoredTensor, spec: TensorSpec, what: str, reshape_remedy: str) -> Array:
+    wanted = numpy_dtype(spec.dtype)
+    # numpy stores bfloat16 as two raw bytes.
+    is_raw = (stored.dtype, spec.dtype) == ("void16", "bfloat16")
+    problem = (
+        f"{what} is {describe(spec.dtype if is_raw else stored.dtype, stored.shape)}, and the "
+        f"model's is {describe(spec.dtype, spec.shape)}."
+    )
+    if stored.shape != spec.shape:
+        if (given := math.prod(stored.shape)) != (size := math.prod(spec.shape)):
+            problem += f" That is {given:,} elements for {size:,}."
+        raise UsageError(problem, reshape_remedy)
+    array = stored.load().view(wanted) if is_raw else stored.load()
+    if array.dtype != wanted and not _converts_exactly(array, wanted):
+        raise UsageError(problem, f"Converting would change it. Save it as {spec.dtype}.")
+    return array.astype(wanted, order="C")
+
+
+def _converts_exactly(array: Array, wanted: np.dtype[np.generic]) -> bool:
+    if array.dtype.kind not in "biuf" and array.dtype.name != "bfloat16":
+        return False
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        converted = array.astype(wanted)
+        returns = np.array_equal(converted.astype(array.dtype), array, equal_nan=True)
+        return returns and np.array_equal(converted < 0, array < 0)

@@ -1,0 +1,159 @@
+"""Remembers the files that some work wrote, for as long as the files that it read are the same."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from crossproof.base.redaction.secrets import Secrets
+from crossproof.base.roots import Roots
+from crossproof.workspace.cache.contents import Contents
+from crossproof.workspace.cache.entries import Entries, Entry
+
+
+@dataclass(frozen=True)
+class CacheKey:
+    """Identifies one piece of work by all that it depends on. It is made before the work starts."""
+
+    digest: str
+    roots: Roots
+    inputs: Sequence[Path]
+    made_ns: int
+
+    def variant(self, how: str) -> "CacheKey":
+        """For the same work, done another way."""
+        return replace(self, digest=hashlib.sha256(f"{self.digest} {how}".encode()).hexdigest())
+
+
+class _Metadata(BaseModel):
+    """What an entry holds beside its files. It may come from another machine, so it is checked."""
+
+    text: str
+    names: list[str] = []
+    modes: list[int] = []
+    discovered: list[tuple[str, str, str | None]] = []
+    """A root, a path under it, and the file's hash."""
+
+
+class Cache:
+    def __init__(
+        self, folder: Path, max_bytes: int, *, enabled: bool = True, secrets: Secrets | None = None
+    ) -> None:
+        """Nothing that holds one of `secrets` is stored, since entries get shared."""
+        self._secrets = secrets
+        self._entries = Entries(folder, max_bytes)
+        self._enabled = enabled
+        self.contents = Contents()
+
+    def key(
+        self, identity: Any, inputs: Sequence[Path] | Mapping[str, Path], roots: Roots
+    ) -> CacheKey | None:
+        """`identity` is JSON that holds all else that the work depends on.
+
+        Inputs that the work sees under other names are given by those.
+        """
+        if not self._enabled:
+            return None
+        made_ns = time.time_ns()
+        paths = list(inputs.values() if isinstance(inputs, Mapping) else inputs)
+        texts = [str(path) for path in paths]
+        names: list[Any] = [*inputs] if isinstance(inputs, Mapping) else [*map(roots.split, texts)]
+        described = json.dumps([identity, names, [*map(self.contents.of, texts)]])
+        return CacheKey(hashlib.sha256(described.encode()).hexdigest(), roots, paths, made_ns)
+
+    def recall(self, key: CacheKey) -> tuple[str, bytes] | None:
+        """What `remember` was given, or None on a miss."""
+        found = self._find(key)
+        return (found[0].text, found[1][0]) if found and len(found[1]) == 1 else None
+
+    def remember(self, key: CacheKey, text: str, data: bytes) -> None:
+        self._put(key, _Metadata(text=text), [data], ())
+
+    def restore(self, key: CacheKey, outputs: Sequence[Path] | Path) -> str | None:
+        """Write the remembered files and return the remembered text, or None on a miss.
+
+        `outputs` is the files in their order at `save`, or the folder that held them.
+        """
+        if (found := self._find(key)) is None:
+            return None
+        metadata, files = found
+        paths = (
+            [outputs / name for name in metadata.names] if isinstance(outputs, Path) else outputs
+        )
+        if not len(paths) == len(metadata.modes) == len(files):
+            return None
+        for path, mode, data in zip(paths, metadata.modes, files, strict=True):
+            _write(path, mode & 0o777, data)
+        return metadata.text
+
+    def save(
+        self,
+        key: CacheKey,
+        outputs: Sequence[Path],
+        text: str = "",
+        discovered: Sequence[str] = (),
+        folder: Path | None = None,
+    ) -> None:
+        """`discovered` is what else the work read, and what it would have read had it existed."""
+        try:
+            files = [path.read_bytes() for path in outputs]
+            modes = [path.stat().st_mode & 0o777 for path in outputs]
+        except OSError:
+            return
+        names = [str(path.relative_to(folder)) for path in outputs] if folder else []
+        self._put(key, _Metadata(text=text, names=names, modes=modes), files, discovered)
+
+    def trim(self) -> None:
+        self._entries.trim()
+
+    def _find(self, key: CacheKey) -> tuple[_Metadata, list[bytes]] | None:
+        if (entry := self._entries.get(key.digest)) is None:
+            return None
+        try:
+            metadata = _Metadata.model_validate(entry.metadata)
+        except ValidationError:
+            return None
+        if any(name.startswith("/") or ".." in name.split("/") for name in metadata.names):
+            return None
+        for root, rest, content in metadata.discovered:
+            if not self.contents.matches(key.roots.join(root, rest), content):
+                return None
+        return metadata, entry.files
+
+    def _put(
+        self, key: CacheKey, metadata: _Metadata, files: list[bytes], discovered: Sequence[str]
+    ) -> None:
+        contents = {path: self.contents.of(path) for path in discovered}
+        # A file that was edited during the work may not be what the work saw.
+        read = [*map(str, key.inputs), *(path for path in discovered if contents[path])]
+        if any(_changed_since(path, key.made_ns) for path in read):
+            return
+        portable = [(*key.roots.split(path), content) for path, content in contents.items()]
+        if self._secrets and self._secrets.are_in(metadata.text, [*files, repr(portable).encode()]):
+            return
+        self._entries.put(
+            key.digest, Entry(metadata.model_dump() | {"discovered": portable}, files)
+        )
+
+
+def _write(path: Path, mode: int, data: bytes) -> None:
+    if os.path.lexists(path):
+        path.unlink()
+    elif not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(data)
+        os.fchmod(file.fileno(), mode)
+
+
+def _changed_since(path: str, moment_ns: int) -> bool:
+    try:
+        return os.stat(path).st_ctime_ns > moment_ns  # noqa: PTH116 - once for each header
+    except OSError:
+        return False

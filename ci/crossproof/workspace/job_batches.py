@@ -1,0 +1,186 @@
+"""Runs a runner's `prepare` or `reference` command on many jobs, in few processes."""
+
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from crossproof.base import templates
+from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.machine import cpu_name, python_fingerprint
+from crossproof.base.schema import Schema
+from crossproof.execute.step import Limits, Outcome, Step
+from crossproof.execute.supervisor import Ending
+from crossproof.execute.user_environment import passed_on
+from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Refusal
+from crossproof.formats.results import Failure
+from crossproof.workspace.cache.memo import CacheKey
+from crossproof.workspace.cache.python_packages import installed_builds
+from crossproof.workspace.workspace import Workspace
+
+Key = TypeVar("Key")
+Answer = TypeVar("Answer", bound=Schema)
+
+_MAX_BATCH = 250
+_STEADY_STREAM = 20
+"""With so many jobs, the first answers come early enough to keep a compiler busy."""
+_STEADY = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
+_OUR_PYTHON = ("${python}", "-P", "-m")
+_FRONT_ENDS = "crossproof.frontends."
+_PACKAGES_UNDER_TEST = ("emx_onnx_cgen", "onnx", "onnxruntime")
+
+
+@dataclass(frozen=True)
+class Job:
+    command: tuple[str, ...]
+    folder: Path
+    question: Schema
+    seconds: float
+    inputs: tuple[Path, ...] | None
+    """What the job reads, beyond the `reads` in its answer. None means unknown."""
+    decides_verdict: bool = True
+    """If so, an answer that says it cannot be done is never taken from the cache."""
+
+
+class JobBatches(Generic[Answer]):
+    def __init__(self, workspace: Workspace, cwd: Path, answer_type: type[Answer]) -> None:
+        self._workspace = workspace
+        self._cwd = cwd
+        self._builds = installed_builds(_PACKAGES_UNDER_TEST)
+        either: Any = answer_type | Refusal
+        self._answers: TypeAdapter[Answer | Refusal] = TypeAdapter(either)
+
+    def run(
+        self,
+        label: str,
+        jobs: Mapping[Key, Job],
+        early: Callable[[dict[Key, Answer | Refusal | Failure]], None] | None = None,
+    ) -> dict[Key, Answer | Refusal | Failure]:
+        """`early` is given some of the answers while the rest are under way."""
+        answers: dict[Key, Answer | Refusal | Failure] = {}
+        by_command: dict[tuple[str, ...], list[Key]] = {}
+        cache_keys = {key: self._cache_key(job) for key, job in jobs.items()}
+        for key, job in jobs.items():
+            job.folder.mkdir(parents=True, exist_ok=True)
+            cache_key = cache_keys[key]
+            hit = cache_key and self._workspace.cache.restore(cache_key, job.folder) is not None
+            if hit and (answer := self._read(job)):
+                answers[key] = answer
+                continue
+            (job.folder / JOB_FILE).write_text(job.question.model_dump_json(), encoding="utf-8")
+            by_command.setdefault(job.command, []).append(key)
+
+        def run_batch(keys: tuple[Key, ...]) -> None:
+            found = self._run_batch([jobs[key] for key in keys])
+            for key in keys:
+                answers[key] = found[jobs[key].folder]
+                self._remember(cache_keys[key], jobs[key], answers[key])
+
+        batches = [batch for each in by_command.items() for batch in self._split(*each)]
+        # Only our front ends are known to write answers in order, atomically, after other files.
+        unheard = [deque(keys) for keys in batches if is_our_front_end(jobs[keys[0]].command)]
+        restored = dict(answers)
+
+        def pass_on_answers() -> None:
+            if early and (new := restored | self._new_answers(jobs, unheard)):
+                restored.clear()
+                early(new)
+
+        self._workspace.each(label, run_batch, batches, pass_on_answers)
+        return {key: answers[key] for key in jobs}
+
+    def _new_answers(
+        self, jobs: Mapping[Key, Job], unheard: Sequence[deque[Key]]
+    ) -> dict[Key, Answer | Refusal | Failure]:
+        new = {}
+        for keys in unheard:
+            while keys and (answer := self._read(jobs[keys[0]])):
+                new[keys.popleft()] = answer
+        return new
+
+    def _cache_key(self, job: Job) -> CacheKey | None:
+        # What a project's own command depends on is not known.
+        if job.inputs is None or self._builds is None or not is_our_front_end(job.command):
+            return None
+        machine = [python_fingerprint(), self._builds, cpu_name()]
+        identity = [job.command, job.question.model_dump_json(), job.decides_verdict, *machine]
+        return self._workspace.cache.key(identity, job.inputs, self._workspace.roots(self._cwd))
+
+    def _remember(
+        self, cache_key: CacheKey | None, job: Job, answer: Answer | Refusal | Failure
+    ) -> None:
+        is_failure = isinstance(answer, Refusal) or getattr(answer, "errors", None)
+        if cache_key is None or isinstance(answer, Failure) or (is_failure and job.decides_verdict):
+            return
+        given = {job.folder / JOB_FILE, *(job.inputs or ())}
+        written = [path for path in sorted(job.folder.rglob("*")) if path.is_file()]
+        outputs = [path for path in written if path not in given]
+        reads = getattr(answer, "reads", ())
+        self._workspace.cache.save(cache_key, outputs, discovered=reads, folder=job.folder)
+
+    def _split(self, command: tuple[str, ...], keys: list[Key]) -> list[tuple[Key, ...]]:
+        cores = self._workspace.jobs
+        streams = is_our_front_end(command) and len(keys) >= _STEADY_STREAM
+        if streams and self._workspace.workers.has_work_waiting:
+            cores -= 1  # It does better to compile than to wait for one more Python to start.
+        count = max(min(cores, len(keys)), -(-len(keys) // _MAX_BATCH))
+        return [tuple(keys[start::count]) for start in range(count)]
+
+    def _run_batch(self, jobs: list[Job]) -> dict[Path, Answer | Refusal | Failure]:
+        answers: dict[Path, Answer | Refusal | Failure] = {}
+        try:
+            while jobs:
+                if len(jobs) > 1:
+                    self._start(jobs)
+                    answers |= {job.folder: found for job in jobs if (found := self._read(job))}
+                    jobs = [job for job in jobs if job.folder not in answers]
+                if jobs:
+                    # The first with no answer is the one that may have ended the process.
+                    suspect, *rest = jobs
+                    outcome = self._start([suspect])
+                    answers[suspect.folder] = self._read(suspect) or _crashed(outcome)
+                    jobs = rest
+        except EnvironmentFailure as error:
+            answers |= {job.folder: Failure.from_error(error) for job in jobs}
+        return answers
+
+    def _start(self, jobs: Sequence[Job]) -> Outcome:
+        command = templates.expand_all(jobs[0].command, {"python": sys.executable})
+        step = Step(
+            argv=[*command, *(str(job.folder) for job in jobs)],
+            cwd=self._cwd,
+            env=passed_on() | _STEADY,
+            outputs=[job.folder / ANSWER_FILE for job in jobs],
+            limits=Limits(seconds=max(job.seconds for job in jobs) + len(jobs) - 1),
+            on_host=True,
+        )
+        return self._workspace.executor.run(step)
+
+    def _read(self, job: Job) -> Answer | Refusal | Failure | None:
+        try:
+            return self._answers.validate_json((job.folder / ANSWER_FILE).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValidationError as error:
+            return Failure(status="error", message=f"its {ANSWER_FILE} is not valid: {error}")
+
+
+def is_our_front_end(command: tuple[str, ...]) -> bool:
+    return command[:-1] == _OUR_PYTHON and command[-1].startswith(_FRONT_ENDS)
+
+
+def _crashed(outcome: Outcome) -> Failure:
+    last_words = outcome.output.strip().rpartition("\n")[2][:500]
+    # As when memory runs out. With no cause, an xfail would cover it.
+    killed = outcome.ending is Ending.EXITED and outcome.status == -signal.SIGKILL
+    return Failure(
+        status="error",
+        cause="environment" if killed or "No space left on device" in last_words else None,
+        message=f"it {outcome.summary} with no answer{f': {last_words}' if last_words else '.'}",
+        log=outcome.transcript,
+    )

@@ -1,0 +1,1 @@
+"""The output folder, in which crossproof removes or replaces only what it wrote."""

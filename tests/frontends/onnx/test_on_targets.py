@@ -1,0 +1,65 @@
+"""The onnx runner and the examples, through the whole pipeline on real compilers and QEMU."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.frontends.onnx.making import parse
+from tests.frontends.onnx.zoo import write_zoo
+from tests.support import REPOSITORY, TARGETS, Run, crossproof, write_project
+
+
+def not_passed(run: Run) -> dict[str, str]:
+    return {each["id"]: each["message"] for each in run.results if each["status"] != "pass"}
+
+
+@pytest.mark.slow
+def test_awkward_models_pass_on_every_target(tmp_path: Path) -> None:
+    models = write_zoo(tmp_path)
+    run = crossproof(write_project(tmp_path, {"targets": TARGETS, "models": models}), "test")
+    assert not_passed(run) == {}
+    assert run.status == 0
+    ran = {(each["target"], each["model"]) for each in run.results}
+    assert ran == {(target, model["path"]) for target in TARGETS for model in models}
+    assert "computed in float" in run.text
+
+
+def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path: Path) -> None:
+    config = REPOSITORY / "examples" / "crossproof.yaml"
+    run = crossproof(tmp_path, "test", "--config", config, "--out", "out")
+    assert not_passed(run) == {}
+    assert len(run.select(runner="onnx")) == 8 * len(TARGETS)
+    for result in run.select(name="digits_cnn_int8"):
+        assert result["max_abs_error"] == 0
+        assert result["metrics"]["ram"] < 264 * 1024
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory: pytest.TempPathFactory) -> Run:
+    folder = tmp_path_factory.mktemp("mixed")
+    models = {
+        "odd": parse("(float[2] x) => (float[2] y) { y = acme.Warp(x) }"),
+        "heavy": parse(
+            "(float[1,256] x) => (float[1,256] y) { y = MatMul(x, w) }",
+            w=np.random.default_rng(0).normal(0, 0.1, (256, 256)).astype(np.float32),
+        ),
+    }
+    for name, model in models.items():
+        onnx.save(model, folder / f"{name}.onnx")
+    return crossproof(folder, "test", "odd.onnx", "heavy.onnx", "--target", "thumbv6m")
+
+
+def test_unsupported_operator_fails_its_model_alone(mixed: Run) -> None:
+    assert mixed.status == 1
+    assert mixed.statuses(name="heavy") == {"pass"}
+    for result in mixed.select(name="odd"):
+        assert result["status"] != "pass"
+        assert "unsupported operator Warp (domain acme) at node 0" in result["message"]
+
+
+def test_weights_stay_in_flash(mixed: Run) -> None:
+    metrics = mixed.one(name="heavy", inputs="ones")["metrics"]
+    assert metrics["flash"] > 256 * 1024
+    assert metrics["ram"] < 16 * 1024

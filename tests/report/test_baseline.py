@@ -1,0 +1,92 @@
+import pytest
+
+from crossproof.base.errors import UsageError
+from crossproof.cli.arguments import parse_arguments
+from crossproof.report import sentences
+from crossproof.report.baseline import apply_baseline, read_baseline
+from tests.report.making import METRICS, case, results, save
+
+
+@pytest.fixture
+def against(tmp_path):
+    def against(before, now, *flags):
+        arguments = parse_arguments(["test", "--baseline", str(save(tmp_path, before)), *flags])
+        return apply_baseline(now, read_baseline(arguments.baseline, arguments.max_growth or ()))
+
+    return against
+
+
+def grown(status="pass", **metrics):
+    return results([case(status=status, metrics=METRICS | metrics)])
+
+
+@pytest.mark.parametrize(
+    ("metrics", "limits", "status"),
+    [
+        ({"flash": 10_200}, None, "pass"),
+        ({"flash": 10_201}, None, "over-budget"),
+        ({"ram": 2_041}, None, "over-budget"),
+        ({"instructions": 51_001}, None, "over-budget"),
+        ({"flash": 10, "stack": 200}, None, "pass"),
+        ({"flash": 10_001}, "0", "over-budget"),
+        ({"flash": 10_057}, "0.57%", "pass"),
+        ({"flash": 10_900}, "flash=10%,1%", "pass"),
+        ({"flash": 99_000}, "flash=off", "pass"),
+        ({"stack": 111}, "stack=10", "over-budget"),
+        ({"heap": 8}, "off,heap=50", "over-budget"),
+    ],
+)
+def test_growth_past_the_threshold_is_over_budget(against, metrics, limits, status):
+    judged = against([case()], grown(**metrics), *(["--max-growth", limits] if limits else []))
+    assert (judged.results[0].status, judged.exit_status) == (status, int(status != "pass"))
+    assert judged.results[0].baseline.measured == METRICS
+
+
+def test_growth_is_told_once_with_both_figures(against):
+    judged = against([case()], against([case()], grown(flash=11_000)))
+    assert judged.results[0].message == (
+        "Flash grew from 10,000 in the baseline to 11,000 bytes (+10.00%); 2% is allowed."
+    )
+
+
+@pytest.mark.parametrize("status", ["mismatch", "xfail"])
+def test_another_verdict_stands_and_gains_a_warning(against, status):
+    (result,) = against([case()], grown(status, ram=4_000)).results
+    assert (result.status, result.warnings[0][:8]) == (status, "RAM grew")
+
+
+def test_a_figure_that_is_no_longer_measured_is_pointed_out(against):
+    assert "instructions" in against([case()], grown(instructions=None)).results[0].warnings[0]
+
+
+@pytest.mark.parametrize(
+    "before", [case(toolchain="licensed"), case("other"), case(status="build-error", metrics={})]
+)
+def test_a_baseline_that_matches_no_case_fails_the_run(against, before):
+    judged = against([before], grown(flash=99_000))
+    assert (judged.results[0].status, judged.exit_status) == ("pass", 2)
+    assert "matches no case" in judged.problems[0]
+
+
+def test_what_is_not_compared_is_said(against):
+    before = [case(), case(target="hifi4", toolchain="licensed")]
+    shard = results([case(target="hifi4")], [case(), case(target="hifi4")])
+    judged = against(before, shard)
+    assert judged.exit_status == 0
+    assert "none of these cases for hifi4 with its open toolchain" in sentences.notes(judged)[-1]
+
+
+def test_a_folder_with_no_results_or_with_two_runs_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="holds no results"):
+        read_baseline(tmp_path)
+    save(tmp_path / "1", [case()])
+    save(tmp_path / "2", [case(metrics={"flash": 1})])
+    with pytest.raises(UsageError, match="two different results"):
+        read_baseline(tmp_path)
+
+
+@pytest.mark.parametrize("limit", ["cycles=1", "nan", "flash=", "flash=-1", "1,,2"])
+def test_a_bad_threshold_is_refused(limit, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        parse_arguments(["test", "--max-growth", limit])
+    assert "argument --max-growth" in capsys.readouterr().err

@@ -1,0 +1,86 @@
+import os
+import sys
+
+import pytest
+
+from crossproof.base.progress import Progress
+from crossproof.config.project import Model
+from crossproof.formats.jobs import JOB_FILE, Prepared, PrepareJob
+from crossproof.workspace.job_batches import Job, JobBatches
+from crossproof.workspace.workspace import new_workspace
+from tests.support import c_model
+
+OURS = ("${python}", "-P", "-m", "crossproof.frontends.c.prepare")
+
+
+@pytest.fixture
+def prepare(tmp_path, monkeypatch):
+    """Gives the answer, and whether the command was run for it."""
+    monkeypatch.setenv("CROSSPROOF_HOME", str(tmp_path / "home"))
+    question = PrepareJob(path="k.c", settings=Model.model_validate(c_model("k.c")))
+
+    def run(command=OURS):
+        folder = tmp_path / "job"
+        (folder / JOB_FILE).unlink(missing_ok=True)
+        batches = JobBatches(new_workspace(tmp_path, 1, Progress()), tmp_path, Prepared)
+        answer = batches.run("", {0: Job(command, folder, question, 60, ())})[0]
+        return answer, (folder / JOB_FILE).exists()
+
+    return run
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A folder on Python's path, whose generator hides the installed one."""
+    (tmp_path / "site/emx_onnx_cgen").mkdir(parents=True)
+    (tmp_path / "site/emx_onnx_cgen/__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    monkeypatch.delitem(sys.modules, "emx_onnx_cgen", raising=False)
+    return tmp_path / "site"
+
+
+def test_another_build_of_one_version_is_a_miss(prepare, site):
+    record = site / "emx_onnx_cgen-1.0.dist-info/RECORD"
+    record.parent.mkdir()
+    ran = []
+    for build in ("one", "one", "two"):
+        record.write_text(f"emx_onnx_cgen/__init__.py,sha256={build},0\n")
+        ran.append(prepare()[1])
+    assert ran == [True, False, True]
+
+
+def test_nothing_is_kept_while_the_generator_is_a_checkout(prepare, site):
+    assert [prepare()[1], prepare()[1]] == [True, True]
+
+
+def test_our_front_end_in_another_python_always_runs(prepare):
+    command = (sys.executable, *OURS[1:])
+    assert isinstance(prepare(command)[0], Prepared)
+    assert prepare(command)[1]
+
+
+@pytest.mark.parametrize(("script", "cause"), [("kill -KILL $$$$", "environment"), ("false", None)])
+def test_a_command_that_is_killed_is_the_machines_failure(prepare, script, cause):
+    failure, _ = prepare(("sh", "-c", script))
+    assert (failure.status, failure.cause) == ("error", cause)
+
+
+def test_an_answer_is_passed_on_while_its_process_is_at_the_next_job(tmp_path):
+    (tmp_path / "quick.onnx").touch()
+    os.mkfifo(tmp_path / "held.onnx")
+    command, heard = (*OURS[:-1], "crossproof.frontends.onnx.prepare"), []
+    paths = {name: str(tmp_path / f"{name}.onnx") for name in ("quick", "held")}
+    jobs = {
+        name: Job(command, tmp_path / name, PrepareJob(path=at, settings=Model(path=at)), 60, None)
+        for name, at in paths.items()
+    }
+
+    def early(answers):
+        heard.append(dict(answers))
+        if "quick" in answers:
+            (tmp_path / "held.onnx").write_bytes(b"junk")
+
+    batches = JobBatches(new_workspace(tmp_path, 1, Progress()), tmp_path, Prepared)
+    answers = batches.run("", jobs, early)
+    assert heard[0] == {"quick": answers["quick"]}
+    assert "not an ONNX model" in answers["held"].message
