@@ -1,4 +1,4 @@
-"""The stages joined up, one function for each command. None of them prints."""
+"""The stages joined up, for `fetch`, `build`, `package`, `test` and `replay`. None prints."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from crossproof.plan.selection import EVERYTHING
 from crossproof.replay.by_hand import StagedCase, stage_cases
 from crossproof.replay.other_model import OtherModel, run_other_model, with_other_model
 from crossproof.replay.sources import open_bundles
-from crossproof.run.bundles import RunOptions, run_bundles
+from crossproof.run.bundles import RunOptions, collect, run_bundles
 from crossproof.run.emulator import checked_launcher
 from crossproof.workspace.fetch import Fetched, fetch_recipes
 from crossproof.workspace.workspace import Workspace
@@ -82,7 +82,7 @@ def replay(workspace: Workspace, request: ReplayRequest) -> Results:
     catalog, options, bundles = request.catalog, request.options, _open(workspace, request)
     if request.other_model:
         return run_other_model(workspace, catalog, bundles, options, request.other_model)
-    return run_bundles(workspace, catalog, bundles, options)
+    return collect(bundles, run_bundles(workspace, catalog, bundles, options))
 
 
 def stage_replay(workspace: Workspace, request: ReplayRequest) -> dict[str, StagedCase | Failure]:

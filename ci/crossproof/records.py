@@ -2,19 +2,24 @@
 
 import math
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 
 from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, Array, numpy_dtype
 
 MAGIC = b"XPROOF1\n"
+Call = Sequence[Array]
+"""The inputs, or the outputs, of one call of a model."""
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 
 
 class Kind(IntEnum):
+    """The kinds of record. A reader skips any other, so that a later release can add some."""
+
     TENSOR = 1  # u32 index, dtype, rank, shape[rank]; the elements
     METRIC = 2  # u64 value; the name in ASCII
     TRACE = 3  # as TENSOR, with the engine's own number for an index
@@ -22,14 +27,17 @@ class Kind(IntEnum):
     END = 5  # u32 count of TENSOR records
     STACK = 6  # for the last POSITION: u64 sp; u64 slot and value of each word that points at code
     UNMEASURED = 7  # a metric's name, a zero byte, and why it is left out
+    CALL = 8  # empty; the TENSOR records after it are the next call's, and count from 0 again
 
 
 class MalformedStream(ValueError):
-    pass
+    """The bytes are not a record stream. Its text is a phrase that says why."""
 
 
 @dataclass(frozen=True)
 class Position:
+    """Where a program was at some moment of a long run."""
+
     pc: int
     caller: int
     layer: int
@@ -40,7 +48,10 @@ class Position:
 
 @dataclass
 class Stream:
+    """What a record stream holds."""
+
     tensors: list[Array] = field(default_factory=list)
+    """Those of every call, in order."""
     metrics: dict[str, int] = field(default_factory=dict)
     trace: list[tuple[int, Array]] = field(default_factory=list)
     positions: list[Position] = field(default_factory=list)
@@ -48,11 +59,27 @@ class Stream:
     """Whether the end marker is there, and agrees with what came before it."""
     unmeasured: dict[str, str] = field(default_factory=dict)
     """Why a metric is missing, where the runner said."""
+    call_starts: list[int] = field(default_factory=lambda: [0])
+    """The position in `tensors` of each call's first."""
+
+    @property
+    def calls(self) -> list[Call]:
+        bounds = pairwise([*self.call_starts, len(self.tensors)])
+        return [self.tensors[start:end] for start, end in bounds]
 
 
 def encode(tensors: Iterable[Array]) -> bytes:
-    records = [_record(Kind.TENSOR, _tensor_payload(*item)) for item in enumerate(tensors)]
-    return b"".join([MAGIC, *records, _record(Kind.END, struct.pack("<I", len(records)))])
+    """A stream of one call."""
+    return encode_calls([list(tensors)])
+
+
+def encode_calls(calls: Sequence[Call]) -> bytes:
+    bodies = (
+        b"".join(_record(Kind.TENSOR, _tensor_payload(*item)) for item in enumerate(call))
+        for call in calls
+    )
+    end = _record(Kind.END, struct.pack("<I", sum(map(len, calls))))
+    return b"".join([MAGIC, _record(Kind.CALL, b"").join(bodies), end])
 
 
 def encode_trace(trace: Iterable[tuple[int, Array]], metrics: Mapping[str, int]) -> bytes:
@@ -78,10 +105,19 @@ def decode(data: bytes) -> Stream:
 
 
 def decode_tensors(data: bytes) -> list[Array]:
+    """Those of a whole stream of one call."""
+    first, *rest = decode_calls(data)
+    if rest:
+        raise MalformedStream(f"it has {1 + len(rest)} calls, where one is expected")
+    return list(first)
+
+
+def decode_calls(data: bytes) -> list[Call]:
+    """Those of a whole stream. There is always at least one."""
     stream = decode(data)
     if not stream.complete:
         raise MalformedStream("it has no end marker")
-    return stream.tensors
+    return stream.calls
 
 
 def _record(kind: Kind, payload: bytes) -> bytes:
@@ -107,7 +143,7 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
     match kind:
         case Kind.TENSOR:
             index, array = _tensor(payload)
-            if index != len(stream.tensors):
+            if index != len(stream.tensors) - stream.call_starts[-1]:
                 raise MalformedStream(f"tensor {index} is out of order")
             stream.tensors.append(array)
         case Kind.METRIC:
@@ -129,8 +165,8 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
             if count != len(stream.tensors):
                 raise MalformedStream(f"it promises {count} tensors and has {len(stream.tensors)}")
             stream.complete = True
-        case _:
-            raise MalformedStream(f"it has a record of unknown kind {kind}")
+        case Kind.CALL:
+            stream.call_starts.append(len(stream.tensors))
 
 
 def _tensor(payload: memoryview) -> tuple[int, Array]:

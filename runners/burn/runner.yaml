@@ -1,8 +1,14 @@
 description: ONNX models on the Burn framework, no_std, checked against ONNX Runtime
 # No `suffixes`: runner `onnx` takes .onnx files unless this one is asked for.
 keys: [dims]
-prepare: ["${python}", -P, -m, crossproof.frontends.burn.prepare]
-reference: ["${python}", -P, -m, crossproof.frontends.onnx.reference]
+prepare:
+  run: ["${python}", -P, -m, crossproof.frontends.burn.prepare]
+  depends_on: {packages: [emx_onnx_cgen, onnx, onnxruntime]}
+  streams: true
+reference:
+  run: ["${python}", -P, -m, crossproof.frontends.onnx.reference]
+  depends_on: {packages: [onnx, onnxruntime]}
+  streams: true
 cargo: {folder: .}
 variables:
   CROSSPROOF_GENERATED: "${generated}"

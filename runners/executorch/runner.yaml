@@ -3,7 +3,10 @@ suffixes: [.pte]
 loads_model: true
 # No registry has a build for bare metal. A project that has one names it under `targets`.
 bare_metal: false
-prepare: ["${python}", -P, -m, crossproof.frontends.pte.describe]
+prepare:
+  run: ["${python}", -P, -m, crossproof.frontends.pte.describe]
+  depends_on: {}
+  streams: true
 cmake: {folder: ., target: engine}
 targets:
   host:

@@ -29,7 +29,8 @@ enum {
     RECORD_POSITION,
     RECORD_END,
     RECORD_STACK,
-    RECORD_UNMEASURED
+    RECORD_UNMEASURED,
+    RECORD_CALL
 };
 
 /* The inputs, or the outputs. */
@@ -79,15 +80,24 @@ bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
                              const crossproof_tensor_type *types);
 void crossproof_check_guards(const buffer_set *set); /* Exits if one is damaged. */
 
-/* stream_reader.c */
-bool crossproof_read_inputs(const char *path, const buffer_set *inputs);
-bool crossproof_read_prefill(const char *path, const buffer_set *outputs);
+/* stream_reader.c. The caller sets the first three fields, and leaves the rest zero. */
+typedef struct {
+    const char *path;
+    const buffer_set *buffers;
+    bool must_match; /* Otherwise a tensor that fits no buffer is passed over. */
+    bool has_more;   /* Whether another call follows. If not, the file is closed. */
+    int fd;
+    uint32_t tensors_read;
+} stream_reader;
+bool crossproof_open_stream(stream_reader *reader);
+bool crossproof_read_call(stream_reader *reader); /* Only while `has_more`. */
 
 /* stream_writer.c. A failed write is remembered, and reported by crossproof_finish_stream. */
 bool crossproof_start_stream(const char *path);
 bool crossproof_stream_is_open(void);
 void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_tensor_type *type,
                              const void *data);
+void crossproof_write_next_call(void);
 void crossproof_write_metric(const char *name, uint64_t value);
 void crossproof_write_unmeasured(const char *name, const char *why);
 bool crossproof_finish_stream(size_t tensor_count);

@@ -1,12 +1,17 @@
-/* The runner's life: open the engine, fill the buffers, run once, report. */
+/* The runner's life: open the engine, then for each call fill the buffers, run and report. */
 #include "harness.h"
 
 volatile uint32_t crossproof_layer = CROSSPROOF_NO_LAYER;
 int crossproof_tracing;
 
+static const crossproof_usage UNMEASURED = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,
+                                            CROSSPROOF_UNMEASURED};
+
 static crossproof_request request;
 static crossproof_signature signature;
 static buffer_set inputs, outputs;
+static stream_reader given = {.buffers = &inputs, .must_match = true};
+static stream_reader prefill = {.buffers = &outputs};
 
 static int open_engine(void) { return crossproof_engine_open(&request, &signature); }
 
@@ -30,13 +35,13 @@ static bool engine_succeeded(const char *function, int result) {
     return result == 0 || crossproof_complain("%s returned %d", function, result);
 }
 
-static bool fill_buffers(const runner_options *options) {
+static bool fill_buffers(void) {
     for (size_t i = 0; i < outputs.count; i++)
         crossproof_fill_with_junk(&outputs.types[i], outputs.data[i]);
-    if (options->prefill && !crossproof_read_prefill(options->prefill, &outputs))
+    if (prefill.has_more && !crossproof_read_call(&prefill))
         return false;
-    if (options->inputs)
-        return crossproof_read_inputs(options->inputs, &inputs);
+    if (given.has_more)
+        return crossproof_read_call(&given);
     for (size_t i = 0; i < inputs.count; i++)
         crossproof_fill_with_ones(&inputs.types[i], inputs.data[i]);
     return true;
@@ -48,18 +53,27 @@ static uint64_t larger_measured(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
-static bool write_results(const crossproof_usage *opening, const crossproof_usage *running) {
+static void report_outputs(void) {
     for (uint32_t i = 0; i < outputs.count; i++)
-        crossproof_write_tensor(RECORD_TENSOR, i, &outputs.types[i], outputs.data[i]);
-    crossproof_usage usage = *running;
-    usage.stack = larger_measured(opening->stack, running->stack);
-    return crossproof_end_with_metrics(outputs.count, &usage);
+        if (crossproof_stream_is_open())
+            crossproof_write_tensor(RECORD_TENSOR, i, &outputs.types[i], outputs.data[i]);
+        else
+            crossproof_print_tensor("output", i, &outputs.types[i], outputs.data[i]);
+    if (given.has_more && crossproof_stream_is_open())
+        crossproof_write_next_call();
 }
 
-static bool print_results(void) {
-    for (uint32_t i = 0; i < outputs.count; i++)
-        crossproof_print_tensor("output", i, &outputs.types[i], outputs.data[i]);
-    return crossproof_finish_printing();
+/* `usage` becomes this call's, but keeps the deepest stack so far. */
+static bool call_engine(crossproof_usage *usage) {
+    const uint64_t deepest = usage->stack;
+    *usage = UNMEASURED;
+    crossproof_layer = CROSSPROOF_NO_LAYER;
+    int result = crossproof_platform_measure(run_engine, usage);
+    crossproof_layer = CROSSPROOF_NO_LAYER; /* The last layer is not to blame for an overrun. */
+    usage->stack = larger_measured(deepest, usage->stack);
+    crossproof_check_guards(&outputs);
+    crossproof_check_guards(&inputs);
+    return engine_succeeded("crossproof_engine_run", result);
 }
 
 int main(int argc, char **argv) {
@@ -75,25 +89,29 @@ int main(int argc, char **argv) {
     request.method = options.method;
     crossproof_tracing = options.trace;
 
-    crossproof_usage opening = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,
-                                CROSSPROOF_UNMEASURED};
-    crossproof_usage running = opening;
-    int result = crossproof_platform_measure(open_engine, &opening);
+    crossproof_usage usage = UNMEASURED;
+    int result = crossproof_platform_measure(open_engine, &usage);
     if (!engine_succeeded("crossproof_engine_open", result) ||
         !crossproof_make_buffers(&inputs, "input", signature.input_count, signature.inputs) ||
         !crossproof_make_buffers(&outputs, "output", signature.output_count, signature.outputs))
         return STATUS_ENGINE;
-    if (!fill_buffers(&options))
+    prefill.path = options.prefill;
+    given.path = options.inputs;
+    if ((prefill.path && !crossproof_open_stream(&prefill)) ||
+        (given.path && !crossproof_open_stream(&given)))
         return STATUS_USAGE;
 
-    crossproof_layer = CROSSPROOF_NO_LAYER;
-    result = crossproof_platform_measure(run_engine, &running);
-    crossproof_layer = CROSSPROOF_NO_LAYER; /* The last layer is not to blame for an overrun. */
-    crossproof_check_guards(&outputs);
-    crossproof_check_guards(&inputs);
-    if (!engine_succeeded("crossproof_engine_run", result))
-        return STATUS_ENGINE;
+    size_t tensors_reported = 0;
+    do {
+        if (!fill_buffers())
+            return STATUS_USAGE;
+        if (!call_engine(&usage))
+            return STATUS_ENGINE;
+        report_outputs();
+        tensors_reported += outputs.count;
+    } while (given.has_more);
 
-    bool reported = options.outputs ? write_results(&opening, &running) : print_results();
+    bool reported = options.outputs ? crossproof_end_with_metrics(tensors_reported, &usage)
+                                    : crossproof_finish_printing();
     return reported ? STATUS_OK : STATUS_USAGE;
 }

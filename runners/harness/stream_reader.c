@@ -1,15 +1,8 @@
-/* Reads tensors from a record stream into buffers. */
+/* Reads tensors from a record stream into buffers, one call at a time. */
 #include <string.h>
 #include <unistd.h>
 
 #include "harness.h"
-
-typedef struct {
-    int fd;
-    const char *path;
-    const buffer_set *buffers;
-    bool must_match; /* Otherwise a tensor that fits no buffer is passed over. */
-} stream_reader;
 
 static bool take(const stream_reader *reader, void *data, size_t size) {
     return crossproof_read_all(reader->fd, data, size) ||
@@ -49,7 +42,7 @@ static bool read_tensor(const stream_reader *reader, uint32_t position, uint32_t
 
     const buffer_set *buffers = reader->buffers;
     if (position >= buffers->count)
-        return skip(reader, size); /* The end marker brings the count to complain with. */
+        return skip(reader, size); /* The end of the call brings the count to complain with. */
     if (crossproof_same_type(&type, &buffers->types[position]))
         return take(reader, buffers->data[position], size);
     if (!reader->must_match)
@@ -61,54 +54,48 @@ static bool read_tensor(const stream_reader *reader, uint32_t position, uint32_t
                                crossproof_type_text(&buffers->types[position], wanted));
 }
 
-static bool read_end(const stream_reader *reader, uint32_t count, uint32_t length) {
+static bool read_end(stream_reader *reader, uint32_t length) {
     uint32_t promised;
     char extra;
     if (!take(reader, &promised, sizeof promised))
         return false;
-    if (length != sizeof promised || promised != count)
+    if (length != sizeof promised || promised != reader->tensors_read)
         return malformed(reader, "its end marker disagrees with its tensors");
     if (crossproof_read_all(reader->fd, &extra, 1))
         return malformed(reader, "bytes follow its end marker");
+    reader->has_more = false;
+    close(reader->fd);
+    return true;
+}
+
+bool crossproof_open_stream(stream_reader *reader) {
+    char magic[STREAM_MAGIC_SIZE];
+    reader->fd = crossproof_open_file(reader->path, false);
+    if (reader->fd < 0)
+        return false;
+    if (!crossproof_read_all(reader->fd, magic, sizeof magic) ||
+        memcmp(magic, STREAM_MAGIC, sizeof magic) != 0)
+        return malformed(reader, "it does not start with XPROOF1");
+    reader->has_more = true;
+    return true;
+}
+
+bool crossproof_read_call(stream_reader *reader) {
+    uint32_t count = 0, kind;
+    do {
+        uint32_t head[2];
+        if (!take(reader, head, sizeof head))
+            return false;
+        kind = head[0];
+        reader->tensors_read += kind == RECORD_TENSOR;
+        /* Skipping every other kind lets one run's outputs be another's inputs. */
+        if (!(kind == RECORD_TENSOR ? read_tensor(reader, count++, head[1])
+              : kind == RECORD_END  ? read_end(reader, head[1])
+                                    : skip(reader, head[1])))
+            return false;
+    } while (kind != RECORD_END && kind != RECORD_CALL);
     if (reader->must_match && count != reader->buffers->count)
         return crossproof_complain("%s holds %lu tensors, but the model takes %lu", reader->path,
                                    (unsigned long)count, (unsigned long)reader->buffers->count);
     return true;
-}
-
-static bool read_records(const stream_reader *reader) {
-    char magic[STREAM_MAGIC_SIZE];
-    if (!crossproof_read_all(reader->fd, magic, sizeof magic) ||
-        memcmp(magic, STREAM_MAGIC, sizeof magic) != 0)
-        return malformed(reader, "it does not start with XPROOF1");
-    for (uint32_t count = 0;;) {
-        uint32_t head[2];
-        if (!take(reader, head, sizeof head))
-            return false;
-        uint32_t kind = head[0], length = head[1];
-        if (kind == RECORD_END)
-            return read_end(reader, count, length);
-        if (kind < RECORD_TENSOR || kind > RECORD_END)
-            return malformed(reader, "a record is of an unknown kind");
-        /* Passing over the other kinds lets one run's outputs be another's inputs. */
-        if (!(kind == RECORD_TENSOR ? read_tensor(reader, count++, length) : skip(reader, length)))
-            return false;
-    }
-}
-
-static bool read_stream(const char *path, const buffer_set *buffers, bool must_match) {
-    stream_reader reader = {crossproof_open_file(path, false), path, buffers, must_match};
-    if (reader.fd < 0)
-        return false;
-    bool complete = read_records(&reader);
-    close(reader.fd);
-    return complete;
-}
-
-bool crossproof_read_inputs(const char *path, const buffer_set *inputs) {
-    return read_stream(path, inputs, true);
-}
-
-bool crossproof_read_prefill(const char *path, const buffer_set *outputs) {
-    return read_stream(path, outputs, false);
 }

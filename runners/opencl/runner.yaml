@@ -6,7 +6,10 @@ reference_target: opencl-cpu
 bare_metal: false
 loads_model: true
 compiles_model: true
-prepare: ["${python}", -P, -m, crossproof.frontends.opencl.prepare]
+prepare:
+  run: ["${python}", -P, -m, crossproof.frontends.opencl.prepare]
+  depends_on: {}
+  streams: true
 tools: [opencl-headers]
 sources: ["*.c"]
 include_dirs: [include]

@@ -5,7 +5,10 @@ loads_model: true
 reference_runner: executorch
 stand_in_for: [runtime]
 note: crossproof's own small .pte interpreter, not ExecuTorch. Its kernels are plain C.
-prepare: ["${python}", -P, -m, crossproof.frontends.pte.prepare]
+prepare:
+  run: ["${python}", -P, -m, crossproof.frontends.pte.prepare]
+  depends_on: {}
+  streams: true
 sources: ["*.c", "kernels/*.c"]
 include_dirs: [include]
 # -Os is what keeps every operator within 64 KiB of Cortex-M0 flash.

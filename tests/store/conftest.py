@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from crossproof.store.transfer import receive
+from crossproof.store.transfer import retry
 from tests.store.apt_mirror import Mirror
 from tests.store.machine import TOOL, Machine
 from tests.store.web import Web
@@ -46,4 +46,4 @@ def web() -> Iterator[Web]:
 
 @pytest.fixture
 def no_backoff(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(receive, "BACKOFF_SECONDS", (0, 0, 0))
+    monkeypatch.setattr(retry, "BACKOFF", lambda state: 0)

@@ -1,13 +1,15 @@
 """The base of every validated structure, and the field types that they share."""
 
 import re
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 T = TypeVar("T")
+S = TypeVar("S", bound="Schema")
 
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
 """Of a target, toolchain or runner. It is safe as a file name and as a command's argument."""
@@ -26,6 +28,14 @@ class Schema(BaseModel):
     """Immutable, and an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def with_fields(types: Mapping[str, Any]) -> Callable[[type[S]], type[S]]:
+    """A class decorator that gives a schema an optional field of each of these types."""
+    fields: dict[str, Any] = {name: (each | None, None) for name, each in types.items()}
+    return lambda base: create_model(
+        base.__name__, __base__=base, __module__=base.__module__, __doc__=base.__doc__, **fields
+    )
 
 
 def _as_list(value: Any) -> Any:

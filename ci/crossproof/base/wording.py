@@ -1,4 +1,4 @@
-"""Phrases that the diagnoses share."""
+"""Phrases that messages share."""
 
 from collections.abc import Iterable, Sequence
 

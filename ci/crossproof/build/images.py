@@ -153,7 +153,7 @@ class ImageBuilder:
     def _cache_key(self, link: Step, runtime: Runtime) -> CacheKey | None:
         """Stands for the link, the stack probes and the link that sizes it."""
         sizing = self._runtimes[replace(runtime, sizing=True)]
-        if (identity := identity_of(link)) is None or isinstance(sizing, Failure):
+        if (identity := identity_of(link, link.label)) is None or isinstance(sizing, Failure):
             return None
         empty = self._sizing.empty[runtime]
         rest = [
@@ -162,7 +162,7 @@ class ImageBuilder:
             self._workspace.container_digest,
         ]
         inputs = [*(link.inputs or ()), *(each.path for each in sizing)]
-        return self._workspace.cache.key([identity, *rest], inputs, self._roots)
+        return self._workspace.cache.key(link.label, [identity, *rest], inputs, self._roots)
 
     def _finished(self, job: LinkJob, output: Path, log: str) -> Image | Failure:
         add_stack_probes(output)

@@ -58,7 +58,9 @@ class Objects:
 
     def run(self, step: Step, *, cache: bool = True) -> Outcome | Failure:
         try:
-            return self._workspace.executor.run(step if cache else replace(step, inputs=None))
+            return self._workspace.executor.run(
+                step if cache else replace(step, inputs=None, label="")
+            )
         except EnvironmentFailure as error:
             return Failure.from_error(error)
 

@@ -41,7 +41,9 @@ def prepare_programs(
         elif command := program.describer.runner.prepare:
             model = program.describer.model
             question = PrepareJob(path=str(model.path), settings=model.settings)
-            jobs[program] = Job(command, folder, question, _SECONDS, (model.path,))
+            jobs[program] = Job(
+                f"preparing {model.shown_path}", command, folder, question, _SECONDS, (model.path,)
+            )
         else:
             assert model.settings.signature, "the plan checks this"
             prepared[program] = PreparedProgram(

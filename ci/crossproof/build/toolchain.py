@@ -112,7 +112,8 @@ class Toolchain:
                 command = list(flags.for_assembly(command))
         depfile = output.with_suffix(".d")
         rest = [*self._roots.prefix_map_flags, "-MD", "-MT", "object", "-MF", str(depfile)]
-        step = self._step(command, [*rest, "-c", str(unit.source)], output)
+        doing = f"compiling {self._roots.portable(str(unit.source))}"
+        step = self._step(doing, command, [*rest, "-c", str(unit.source)], output)
         inputs = None if step.inputs is None else [unit.source, *step.inputs]
         if any(flag.startswith("-flto") for flag in command) and "-fno-lto" not in command:
             # Such an object names its sources from this very folder, so no other may reuse it.
@@ -128,7 +129,8 @@ class Toolchain:
             *libraries,
             *self.expand(own.libraries),
         ]
-        return self._step(command, list(self._roots.prefix_map_flags), output)  # -flto compiles.
+        maps = list(self._roots.prefix_map_flags)  # -flto compiles.
+        return self._step(f"linking {output.name}", command, maps, output)
 
     def prelink_step(self, objects: Sequence[Path], output: Path) -> Step:
         """Joins `objects`, and the library code that they call, into one object."""
@@ -140,7 +142,7 @@ class Toolchain:
             *map(str, objects),
             *self.expand(own.libraries),
         ]
-        return self._step(command, [], output)
+        return self._step("prelinking the runtime", command, [], output)
 
     def locate_step(self, library: str) -> Step:
         """Prints the path of one of the toolchain's own libraries, or else just its name."""
@@ -150,7 +152,7 @@ class Toolchain:
             command, self.cwd, self._env, tools=self._tools, roots=self._roots, docker_image=image
         )
 
-    def _step(self, command: list[str], rest: list[str], output: Path) -> Step:
+    def _step(self, doing: str, command: list[str], rest: list[str], output: Path) -> Step:
         """`command` is the program and the arguments that definitions and configs gave."""
         from_store = command[0].startswith(tuple(f"{root}/" for root in self._tools))
         text = "\0".join([*command, *rest])
@@ -165,6 +167,7 @@ class Toolchain:
             tools=tools,
             docker_image=self._definition.docker_image or "",
             roots=self._roots,
+            label=self._roots.redacted(f"{doing} for {self.target.name}"),
         )
 
 

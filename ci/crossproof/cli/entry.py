@@ -1,10 +1,9 @@
 """Runs a command, and turns whatever goes wrong into a message and an exit status."""
 
-import atexit
 import errno
-import gc
 import importlib
 import io
+import logging
 import os
 import signal
 import sys
@@ -15,7 +14,7 @@ from contextlib import contextmanager
 from crossproof.base.errors import CrossproofError, EnvironmentFailure
 from crossproof.cli.arguments import parse_arguments
 from crossproof.cli.interrupts import signals_as_interrupts
-from crossproof.report.text import printable
+from crossproof.report.text import one_line, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with signals_as_interrupts(), _offline(arguments.offline), _rare_collections():
+        with signals_as_interrupts(), _offline(arguments.offline), _verbose(arguments.verbose):
             return _dispatch(arguments)
     except CrossproofError as error:
         if arguments.debug:
@@ -61,15 +60,24 @@ def _dispatch(arguments: Namespace) -> int:
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Most of what a run allocates lasts to its end, so looking for garbage often is wasted."""
-    before = gc.get_threshold()
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # Python would look several times more as it exits.
+def _verbose(asked: bool) -> Iterator[None]:
+    """Shows our own loggers alone: those of other libraries would show credentials."""
+    logger, handler = logging.getLogger("crossproof"), _StandardError()
+    level = logger.level
+    if asked:
+        logger.addHandler(handler)
+        logger.setLevel(logging.DEBUG)
     try:
         yield
     finally:
-        gc.set_threshold(*before)
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since progress bars put their own stream in its place.
+        sys.stderr.write(f"{one_line(record.getMessage())}\n")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from crossproof.base import github_actions
+from crossproof.base import ci_job
 from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.cli import common
 from crossproof.formats.results import Replay, Results
@@ -57,7 +57,7 @@ def reporting_on(workspace: Workspace, names: Iterable[str]) -> Iterator[None]:
 
 def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
     """Record how each target's cases are replayed."""
-    url = github_actions.run_url()
+    url = ci_job.run_url()
 
     def reachable(replay: Replay) -> Replay:
         # A job's own files are gone by the time that anyone reads its report.
@@ -79,13 +79,13 @@ def finish(arguments: Namespace, results: Results, workspace: Workspace) -> Exit
         results = with_replays(results, replays)
     if earlier:
         results = apply_baseline(results, earlier)
-    annotate = github_actions.is_active() and arguments.github in ("all", "annotations")
+    annotate = ci_job.is_on_github() and arguments.github in ("all", "annotations")
     _write_files(_marked_as_annotated(results) if annotate else results, workspace.output)
     print_results(common.console(), results, out)
     if annotate:
         for command in annotations.render(results, out):
             print(command)
-    if arguments.github in ("all", "summary") and (summary := github_actions.summary_file()):
+    if arguments.github in ("all", "summary") and (summary := ci_job.summary_file()):
         with summary.open("ab") as file:
             file.write(step_summary.render(results, out, step_summary.SIZE_LIMIT - file.tell()))
     return results.exit_status

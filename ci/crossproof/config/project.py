@@ -13,9 +13,10 @@ from pydantic import (
     model_validator,
 )
 
-from crossproof.base.schema import Count, Flags, Many, Names, Schema, Seconds, Size
+from crossproof.base.schema import Count, Flags, Many, Names, Schema, Seconds, Size, with_fields
 from crossproof.config.ci import Ci
 from crossproof.config.docker import Docker
+from crossproof.config.metrics import METRICS
 from crossproof.config.standalone import Standalone
 from crossproof.tensors.spec import Signature
 
@@ -34,12 +35,9 @@ class Tolerance(Schema):
     """How far a quantised output may be off."""
 
 
+@with_fields({name: Size if metric.in_bytes else Count for name, metric in METRICS.items()})
 class Budget(Schema):
-    flash: Size | None = None
-    ram: Size | None = None
-    stack: Size | None = None
-    heap: Size | None = None
-    instructions: Count | None = None
+    """The most that a case may use of each metric."""
 
 
 class Xfail(Schema):

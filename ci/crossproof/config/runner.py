@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crossproof.base.schema import Flags, Many, Name, Schema, Seconds
 from crossproof.config.project import Defines, Variables
@@ -17,6 +17,31 @@ def _as_suffix(written: str) -> str:
     if not re.fullmatch(r"[\w+-]+", suffix):
         raise ValueError(f"'{written}' is not a file's last suffix, like .tflite")
     return f".{suffix}"
+
+
+class Dependencies(Schema):
+    """All that a command's answers depend on, beyond their jobs and crossproof's own Python."""
+
+    packages: Many[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]] = ()
+    """Python packages, by the name that they are imported under."""
+    files: Many[str] = ()
+    """Files and folders, such as its script."""
+
+
+class JobCommand(Schema):
+    """A runner's `prepare` or `reference`. A bare list of words stands for its `run`."""
+
+    run: Annotated[Many[str], Field(min_length=1)]
+    depends_on: Dependencies | None = None
+    """Without it, no answer is cached."""
+    streams: bool = False
+    """Whether it takes its jobs in order, and writes each answer last and atomically."""
+
+
+def _as_job_command(written: Any) -> Any:
+    if isinstance(written, dict | JobCommand):
+        return written
+    return {"run": written} if written else None
 
 
 class OwnBuild(Schema):
@@ -66,6 +91,8 @@ class Adjustable(Schema):
 
 
 class Runner(Adjustable):
+    """The harness and one engine, or a standalone program, and how to build it."""
+
     description: str = ""
     suffixes: Many[Annotated[str, AfterValidator(_as_suffix)]] = ()
     """The model files that this runner takes by default."""
@@ -73,9 +100,9 @@ class Runner(Adjustable):
     """Which of a model's `function`, `signature`, `constants`, `dims` and `options` it reads."""
     stand_in_for: Many[StandIn] = ()
     note: str = ""
-    prepare: Many[str] = ()
+    prepare: Annotated[JobCommand | None, BeforeValidator(_as_job_command)] = None
     """A command that answers PrepareJobs. Without one, a model declares its `signature`."""
-    reference: Many[str] = ()
+    reference: Annotated[JobCommand | None, BeforeValidator(_as_job_command)] = None
     """A command that answers ReferenceJobs. Without one, the host build is the reference."""
     reference_runner: str | None = None
     """Another runner whose host build is the reference."""

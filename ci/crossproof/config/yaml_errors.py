@@ -8,6 +8,7 @@ from crossproof.base.errors import UsageError
 
 BACKSLASH_REMEDY = "Use single quotes round a value with backslashes."
 
+ALIAS_REMEDY = 'Put quotes round a value that starts with *, as in "*.onnx".'
 _CONFLICT = re.compile(r"<{7} ")
 # What a line has, what is wrong with it, and the remedy.
 _TYPOS = (
@@ -22,7 +23,6 @@ _TYPOS = (
         'Put quotes round it, as in "src/{a,b}.c".',
     ),
     (r"^```", "has a Markdown code fence", "Remove the lines that start with ```."),
-    (r"^---", "starts a second YAML document", "Remove the --- line."),
     (r"^\s*-\w", "has no space after its dash", "Write `- item`."),
     (r"^\s*(- )?[\w-]+:[^\s:]", "has no space after its colon", "Write `key: value`."),
     (r"^\s*(- )?[\w-]+ *=", "has = in place of a colon", "Write `key: value`."),
@@ -31,14 +31,16 @@ _TYPOS = (
 
 def syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> UsageError:
     mark = error.problem_mark or error.context_mark
-    line, index = (mark.line + 1, mark.index) if mark else (1, 0)
-    if text[index : index + 1] == "\t":
+    line, column = (mark.line + 1, mark.column) if mark else (1, 0)
+    if "".join(text.splitlines()[line - 1 : line])[column : column + 1] == "\t":
         return UsageError(f"{name}:{line}: YAML does not allow a tab here.", "Use spaces.")
     context = error.context or ""
     start = error.context_mark.line + 1 if error.context_mark else line
+    if "Unicode character escape" in str(error.problem):
+        return UsageError(f"{name}:{line}: a \\u escape names no character.", BACKSLASH_REMEDY)
     if "alias" in f"{context} {error.problem}":
-        remedy = 'Put quotes round a value that starts with *, as in "*.onnx".'
-    elif "double-quoted" in context:
+        remedy = ALIAS_REMEDY
+    elif "quoted scalar" in context:
         remedy = "Close the quotes, and use single quotes round a path with backslashes."
     # The parser notices a line that is no `key: value` only on the next one.
     elif typo := _typo(name, text, start if "simple key" in context else line, error):
@@ -62,7 +64,6 @@ def _typo(name: str, text: str, line: int, error: yaml.MarkedYAMLError) -> Usage
     suspects = 2 if "mapping values" in str(error.problem) else 1
     for number, written in list(enumerate(lines, 1))[-suspects:]:
         for pattern, problem, remedy in _TYPOS:
-            is_first_marker = number == 1 and written.startswith("---")
-            if re.search(pattern, written.partition("#")[0]) and not is_first_marker:
+            if re.search(pattern, written.partition("#")[0]):
                 return UsageError(f"{name}:{number}: {problem}.", remedy)
     return None

@@ -4,9 +4,11 @@ Every scalar stays text until the schema says what it is. So `1e-4` is a number 
 wanted, and a model named `no` or `010` keeps its name.
 """
 
-import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -15,12 +17,16 @@ from crossproof.base.errors import UsageError
 from crossproof.base.files import shown
 from crossproof.base.schema import format_size
 from crossproof.base.text_encoding import decode_text
-from crossproof.config.yaml_errors import BACKSLASH_REMEDY, syntax_error
-from crossproof.config.yaml_limits import MAX_BYTES, MAX_DEPTH, check_size, too_deep
+from crossproof.config.yaml_errors import ALIAS_REMEDY, BACKSLASH_REMEDY, syntax_error
 
-# No path, argument or variable can hold these.
-_UNUSABLE = re.compile(r"[\x00\ud800-\udfff]")
-_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NULLS = ("", "~", "null", "Null", "NULL")
+_STANDARD_TAG = "tag:yaml.org,2002:"
+_CHARACTERS_PER_VALUE = 64
+
+MAX_BYTES = 4 << 20
+MAX_DEPTH = 32
+MAX_VALUES = 500_000
+"""An alias counts as all that it stands for, and a long text as several values."""
 
 
 class Table(dict[str, Any]):
@@ -45,30 +51,15 @@ def read_yaml(path: Path) -> Table:
     name = shown(path)
     text = _read_text(path, name)
     try:
-        root = _compose(text, name)
+        data = _Reader(yaml.parse(text, yaml.CSafeLoader), name).document()
     except yaml.MarkedYAMLError as error:
         raise syntax_error(error, name, text) from error
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise UsageError(f"{name}:{line}: has a control character.", "Remove it.") from error
-    except (ValueError, OverflowError) as error:
-        raise UsageError(f"{name}: a \\U escape names no character.", BACKSLASH_REMEDY) from error
-    data = Table() if root is None else _Converter(name).convert(root, depth=0)
     if not isinstance(data, Table):
         raise UsageError(f"{name}:1: expected `key: value` lines.", "See docs/configuration.md.")
     return data
-
-
-def _compose(text: str, name: str) -> yaml.Node | None:
-    def using(loader: type[yaml.SafeLoader]) -> yaml.Node | None:
-        check_size(yaml.parse(text, loader), name)
-        root: yaml.Node | None = yaml.compose(text, loader)
-        return root
-
-    try:
-        return using(_FAST_LOADER)
-    except yaml.YAMLError:
-        return using(yaml.SafeLoader)  # It words its errors better.
 
 
 def _read_text(path: Path, name: str) -> str:
@@ -90,67 +81,128 @@ def _read_text(path: Path, name: str) -> str:
         raise UsageError(f"{name}:{line}: is not UTF-8 text.", "Save it as UTF-8.") from error
 
 
-class _Converter:
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._unclosed: set[yaml.Node] = set()
+class _Anchored(NamedTuple):
+    value: Any
+    values: int
+    depth: int
 
-    def _place(self, node: yaml.Node) -> str:
-        return f"{self._name}:{node.start_mark.line + 1}"
 
-    def convert(self, node: yaml.Node, depth: int) -> Any:
-        # Through aliases, nesting can go deeper than it is written, and round in a circle.
-        if depth > MAX_DEPTH or node in self._unclosed:
-            raise too_deep(self._place(node))
-        self._unclosed.add(node)
-        value = self._value(node, depth)
-        self._unclosed.remove(node)
-        return value
+class _Reader:
+    """Builds the data from the parser's events, and stops as soon as it is past a limit."""
 
-    def _value(self, node: yaml.Node, depth: int) -> Any:
-        if not node.tag.startswith("tag:yaml.org,2002:"):
+    def __init__(self, events: Iterator[Any], name: str) -> None:
+        self._events = events
+        self._place_of_line = cache(lambda line: f"{name}:{line + 1}")
+        self._anchors: dict[str, _Anchored | None] = {}
+        self._values = self._deepest = 0
+
+    def document(self) -> Any:
+        next(self._events)
+        if isinstance(next(self._events), yaml.StreamEndEvent):
+            return Table()
+        data = self._read(next(self._events), depth=0)
+        next(self._events)
+        if not isinstance(following := next(self._events), yaml.StreamEndEvent):
+            place = self._place(following)
+            raise UsageError(f"{place}: starts a second YAML document.", "Remove the --- line.")
+        return data
+
+    def _place(self, event: Any) -> str:
+        return self._place_of_line(event.start_mark.line)
+
+    def _read(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event, depth)
+        if event.tag not in (None, "!") and not event.tag.startswith(_STANDARD_TAG):
             raise UsageError(
-                f"{self._place(node)}: unknown tag {node.tag}.",
+                f"{self._place(event)}: unknown tag {event.tag}.",
                 "Put quotes round a value that starts with !.",
             )
-        if isinstance(node, yaml.MappingNode):
-            return self._table(node, depth)
-        if isinstance(node, yaml.SequenceNode):
-            items = Items()
-            items.extend(self.convert(item, depth + 1) for item in node.value)
-            items.places.extend(self._place(item) for item in node.value)
-            return items
-        if _UNUSABLE.search(node.value):
+        if event.anchor is None:
+            return self._value(event, depth)
+        if event.anchor in self._anchors:
+            problem = f"{self._place(event)}: the anchor &{event.anchor} is repeated."
+            raise UsageError(problem, "Rename one of them.")
+        self._anchors[event.anchor] = None
+        values, deepest, self._deepest = self._values, self._deepest, depth
+        value = self._value(event, depth)
+        self._anchors[event.anchor] = _Anchored(value, self._values - values, self._deepest - depth)
+        self._deepest = max(deepest, self._deepest)
+        return value
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            problem = f"{self._place(event)}: found undefined alias {event.anchor!r}."
+            raise UsageError(problem, ALIAS_REMEDY)
+        # One that is inside its own anchor nests without end.
+        anchored = self._anchors[event.anchor] or _Anchored(None, 0, MAX_DEPTH + 1)
+        self._count(event, anchored.values, depth + anchored.depth)
+        return anchored.value
+
+    def _count(self, event: Any, values: int, depth: int) -> None:
+        self._values, self._deepest = self._values + values, max(self._deepest, depth)
+        if depth > MAX_DEPTH:
             raise UsageError(
-                f"{self._place(node)}: {node.value[:80]!r} has an escape that is not text.",
+                f"{self._place(event)}: nested more than {MAX_DEPTH} deep.",
+                "Check for an alias inside its own anchor.",
+            )
+        if self._values > MAX_VALUES:
+            raise UsageError(
+                f"{self._place(event)}: expands to more than {MAX_VALUES:,} values.",
+                "Use fewer aliases, and globs to list many files.",
+            )
+
+    def _value(self, event: Any, depth: int) -> Any:
+        self._count(event, 1 + len(getattr(event, "value", "")) // _CHARACTERS_PER_VALUE, depth)
+        if isinstance(event, yaml.MappingStartEvent):
+            return self._table(depth)
+        if isinstance(event, yaml.SequenceStartEvent):
+            items = Items()
+            for item in self._children():
+                items.append(self._read(item, depth + 1))
+                items.places.append(self._place(item))
+            return items
+        if "\0" in event.value:  # No path, argument or variable can hold it.
+            raise UsageError(
+                f"{self._place(event)}: {event.value[:80]!r} has an escape that is not text.",
                 BACKSLASH_REMEDY,
             )
-        return None if node.tag.endswith(":null") else node.value
+        if _is_plain(event):
+            return None if event.value in _NULLS else event.value
+        return None if event.tag == f"{_STANDARD_TAG}null" else event.value
 
-    def _table(self, node: yaml.MappingNode, depth: int) -> Table:
+    def _children(self) -> Iterator[Any]:
+        return takewhile(lambda each: not isinstance(each, yaml.CollectionEndEvent), self._events)
+
+    def _table(self, depth: int) -> Table:
         table = Table()
         merged: list[Table] = []
-        for key, value_node in node.value:
-            place = self._place(key)
-            if not isinstance(key, yaml.ScalarNode):
+        for key_event in self._children():
+            place, key = self._place(key_event), self._read(key_event, depth + 1)
+            key = getattr(key_event, "value", key)  # A key named `null` is text too.
+            if not isinstance(key, str):
                 raise UsageError(f"{place}: a key must be plain text.", "Check the brackets.")
-            value = self.convert(value_node, depth + 1)
-            if key.tag.endswith(":merge"):
+            value = self._read(value_event := next(self._events), depth + 1)
+            if key == "<<" and _is_plain(key_event):
                 merged += _to_merge(value, merged, place)
-            elif key.value in table:
+            elif key in table:
                 raise UsageError(
-                    f"{place}: '{key.value}' is repeated from {table.places[key.value]}.",
-                    "Keep one of them.",
+                    f"{place}: '{key}' is repeated from {table.places[key]}.", "Keep one of them."
                 )
             else:
-                table[key.value], table.places[key.value] = value, place
-                if value is None and not value_node.value:
-                    table.blank.add(key.value)
+                table[key], table.places[key] = value, place
+                if value is None and not getattr(value_event, "value", ""):
+                    table.blank.add(key)
         for other in merged:
             for name in [name for name in other if name not in table]:
                 table[name], table.places[name] = other[name], other.places[name]
                 table.blank |= other.blank & {name}
         return table
+
+
+def _is_plain(event: Any) -> bool:
+    """Whether it is a scalar with no quotes and no tag."""
+    return isinstance(event, yaml.ScalarEvent) and event.implicit[0]
 
 
 def _to_merge(value: Any, earlier: list[Table], place: str) -> list[Table]:

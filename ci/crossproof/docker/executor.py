@@ -69,6 +69,7 @@ class DockerExecutor:
     def run(self, step: Step) -> Outcome:
         if step.on_host:
             return self._local.run(step)
+        step.log_start("in a container: ")
         return self._container_for(step).run(step)
 
     def cancel(self) -> None:

@@ -56,6 +56,7 @@ def start_step(
     step: Step, watch: FileWatch, descriptors: Sequence[int] = ()
 ) -> subprocess.Popen[bytes]:
     """Raises OSError."""
+    step.log_start()
     spawn = partial(start, step.argv, str(step.cwd), {**BASE_ENVIRONMENT, **step.env}, descriptors)
     if step.sandbox is None:
         return spawn()

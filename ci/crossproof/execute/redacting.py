@@ -6,34 +6,15 @@ from crossproof.execute.step import Executor, Outcome, Step
 from crossproof.execute.supervisor import Ending
 
 
-class Filled(str):
-    """An argument that holds such a value, and knows how it reads without."""
-
-    shown: str
-
-    @classmethod
-    def of(cls, word: str, shown: str) -> "Filled":
-        filled = cls(word)
-        filled.shown = shown
-        return filled
-
-
 @dataclass(frozen=True)
 class _Redacted(Outcome):
     verbatim: str = ""
 
-    @property
-    def transcript(self) -> str:
-        # Before the arguments are quoted. The step keeps its own, by which a diagnosis finds files.
-        roots = self.step.roots
-        words = (each.shown if isinstance(each, Filled) else each for each in self.step.argv)
-        step = replace(self.step, argv=[roots.redacted(each) for each in words])
-        return Outcome(step, self.ending, self.status, self.output).transcript
-
 
 class RedactingExecutor:
-    """Acts at the source, before anything shortens or rewraps what a child printed.
+    """An executor that hides the values in what another's children print.
 
+    It acts at the source, before anything shortens or rewraps the text.
     A step's `roots` bring the values. A guest's have none, so it is judged on what it did print.
     """
 

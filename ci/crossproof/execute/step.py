@@ -1,5 +1,6 @@
 """A child process as a value, and what came of it."""
 
+import logging
 import shlex
 import signal
 from collections.abc import Mapping, Sequence
@@ -11,11 +12,26 @@ from crossproof.base.roots import Roots
 from crossproof.execute.sandbox import Sandbox
 from crossproof.execute.supervisor import Ending
 
+_log = logging.getLogger(__name__)
 _NO_ROOTS = Roots()
+
+
+class Filled(str):
+    """An argument that holds a value from `${env.NAME}`, and knows how it reads without."""
+
+    shown: str
+
+    @classmethod
+    def of(cls, word: str, shown: str) -> "Filled":
+        filled = cls(word)
+        filled.shown = shown
+        return filled
 
 
 @dataclass(frozen=True)
 class Limits:
+    """What a child may use before it is ended."""
+
     seconds: float = 600
     """Time spent waiting for a core on a busy machine does not count."""
     output_bytes: int = 1 << 20
@@ -26,6 +42,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Step:
+    """A child process to be run, with all that it is given."""
+
     argv: Sequence[str]
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
@@ -48,14 +66,30 @@ class Step:
     """The image that its target names for --docker, if any."""
     sandbox: Sandbox | None = None
     """For a step that runs a guest: it is confined, and the files that it asks for are listed."""
+    label: str = ""
+    """What `--verbose` calls it, if it may be cached."""
 
     @property
     def command(self) -> str:
-        return shlex.join(map(self.roots.portable, self.argv))
+        """As a log shows it: the same on every machine."""
+        return shlex.join(map(self.roots.portable, self._shown_argv))
+
+    def log_start(self, where: str = "") -> None:
+        """Show it under `--verbose`, as a shell would take it. Its environment may be secret."""
+        if _log.isEnabledFor(logging.DEBUG):
+            folder = shlex.quote(self.roots.redacted(str(self.cwd)))
+            _log.debug("%s$ cd %s && %s", where, folder, shlex.join(self._shown_argv))
+
+    @property
+    def _shown_argv(self) -> list[str]:
+        words = (each.shown if isinstance(each, Filled) else each for each in self.argv)
+        return [self.roots.redacted(each) for each in words]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a step ended, and what it printed."""
+
     step: Step
     ending: Ending
     status: int
@@ -63,8 +97,8 @@ class Outcome:
     output: str
     """Standard output and standard error, interleaved."""
     cached: bool = False
-    warm: bool = False
-    """It ran in an emulator that other cases share."""
+    note: str = ""
+    """One line for its log about how it was run, if there is anything to say."""
     requests: Sequence[tuple[str, str]] = ()
     """Each path that a step in a sandbox asked for, with its use as in `file_watch`."""
 
@@ -86,12 +120,14 @@ class Outcome:
     @property
     def transcript(self) -> str:
         ending = "" if self.ok else f"[{self.summary}]\n"
-        ending += "[in an emulator shared with other cases]\n" if self.warm else ""
+        ending += f"[{self.note}]\n" if self.note else ""
         output = self.output.rstrip("\n") + "\n" if self.output else ""
         return f"$ {self.step.command}\n{output}{ending}"
 
 
 class Executor(Protocol):
+    """Whatever runs steps: this machine, containers, or a wrapper round either."""
+
     def run(self, step: Step) -> Outcome:
         """Run a step to its end. Raises EnvironmentFailure if the program cannot be started."""
 

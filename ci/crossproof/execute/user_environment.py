@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from crossproof.base import templates
 from crossproof.base.errors import UsageError
 from crossproof.base.redaction.secrets import names_in, placeholder
-from crossproof.execute.redacting import Filled
+from crossproof.execute.step import Filled
 
 # What it takes to find programs, and for Python to find its packages.
 _PASSED_ON = (

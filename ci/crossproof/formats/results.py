@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from crossproof.base.errors import CrossproofError, ExitStatus
 from crossproof.base.roots import Roots
-from crossproof.base.schema import Schema, Sha256
+from crossproof.base.schema import Schema, Sha256, with_fields
+from crossproof.config.metrics import METRICS
 from crossproof.config.project import Xfail
 
 RESULTS_FORMAT = 1
@@ -36,14 +37,9 @@ class CaseLabel(_Extensible):
     inputs: str
 
 
+@with_fields(dict.fromkeys(METRICS, int))
 class Metrics(_Extensible):
-    """Bytes, except `instructions`. None where it could not be measured."""
-
-    flash: int | None = None
-    ram: int | None = None
-    stack: int | None = None
-    heap: int | None = None
-    instructions: int | None = None
+    """A case's figure for each metric. None where it could not be measured."""
 
     @property
     def measured(self) -> dict[str, int]:

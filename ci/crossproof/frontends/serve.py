@@ -1,6 +1,5 @@
 """The main loop that every front end shares."""
 
-import gc
 import sys
 import traceback
 from collections.abc import Callable
@@ -21,7 +20,6 @@ class Unsupported(CrossproofError):
 
 def serve(job_type: type[Job], answer: Callable[[Job, Path], Schema]) -> None:
     """Answer the job in each folder on the command line."""
-    gc.freeze()  # Or each search for garbage goes through every module's objects.
     for folder in map(Path, sys.argv[1:]):
         job = job_type.model_validate_json((folder / JOB_FILE).read_bytes())
         try:
@@ -36,4 +34,3 @@ def serve(job_type: type[Job], answer: Callable[[Job, Path], Schema]) -> None:
             continue
         with replacing(folder / ANSWER_FILE) as file:
             file.write(reply.model_dump_json().encode())
-    gc.freeze()  # Python searches once more as it exits.

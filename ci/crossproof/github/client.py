@@ -13,19 +13,18 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from pydantic import BaseModel, ValidationError
 
-from crossproof.base.certificates import trusted_authorities
 from crossproof.base.errors import CrossproofError, EnvironmentFailure, UsageError
 from crossproof.base.files import replacing
 from crossproof.base.progress import Progress
 from crossproof.formats.bundle.archive import MAX_UNPACKED_BYTES
 from crossproof.github.runs import Run
+from crossproof.store.transfer.https import new_session
+from crossproof.store.transfer.retry import Interrupted, retrying
 
 T = TypeVar("T")
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _TIMEOUT = (15, 60)
-_PAUSES = (0.5, 2.0, 8.0)
-"""Seconds before each further attempt."""
 _LONGEST_WAIT = 60
 _MAX_PAGES = 100
 _MAX_REDIRECTS = 5
@@ -45,14 +44,6 @@ class Artifact(BaseModel):
 
 class _Page(BaseModel):
     artifacts: list[Artifact]
-
-
-class _Transient(Exception):
-    """Another attempt may succeed."""
-
-    def __init__(self, reason: str, wait: float = 0) -> None:
-        super().__init__(reason)
-        self.wait = wait
 
 
 class Client:
@@ -83,22 +74,17 @@ class Client:
         self._retrying(partial(self._download, artifact, path))
 
     def _retrying(self, attempt: Callable[[], T]) -> T:
-        pauses = iter(_PAUSES)
-        while True:
+        def once() -> T:
             try:
                 return attempt()
-            except (_Transient, requests.RequestException) as error:
-                # The text of requests' errors holds the URL, which for a download is a credential.
-                trouble = error if isinstance(error, _Transient) else _Transient(_in_words(error))
-                pause = next(pauses, None)
-                if pause is None:
-                    raise EnvironmentFailure(
-                        f"Cannot get the artifacts of {self._run.url}: {trouble}.",
-                        "Check the network and any proxy, or try again later.",
-                    ) from None
-                pause = max(pause, trouble.wait)
-                self._progress.note(f"GitHub: {trouble}. Trying again in {pause:g} s")
-                time.sleep(pause)
+            except requests.RequestException as error:
+                # Its own text holds the URL, which for a download is a credential.
+                raise Interrupted(_in_words(error)) from None
+
+        subject = f"Cannot get the artifacts of {self._run.url}"
+        return retrying(
+            subject, once, time.sleep, lambda text: self._progress.note(f"GitHub: {text}")
+        )
 
     def _page(self, url: str) -> tuple[_Page, str | None]:
         with self._get(url, "the run") as response:
@@ -140,13 +126,12 @@ class Client:
                 raise EnvironmentFailure(
                     f"The address that GitHub gave for {subject} is not https.", "Check any proxy."
                 )
-            response = requests.get(
+            response = new_session().get(
                 url,
                 headers=_HEADERS if to_api else {},
                 auth=partial(_authorize, self._token if to_api else None),
                 allow_redirects=False,
                 stream=True,
-                verify=trusted_authorities(),
                 timeout=_TIMEOUT,
             )
             if response.status_code == HTTPStatus.OK:
@@ -157,21 +142,21 @@ class Client:
                 elif to_api:
                     raise self._refusal(response, subject)
                 else:
-                    raise _Transient(f"its storage answered {response.status_code}")
-        raise _Transient("it keeps redirecting")
+                    raise Interrupted(f"its storage answered {response.status_code}")
+        raise Interrupted("it keeps redirecting")
 
-    def _refusal(self, response: requests.Response, subject: str) -> CrossproofError | _Transient:
+    def _refusal(self, response: requests.Response, subject: str) -> CrossproofError | Interrupted:
         status, run, said = response.status_code, self._run, _message(response)
         if (wait := _rate_limit_wait(response, said)) is not None:
             if wait <= _LONGEST_WAIT:
-                return _Transient("the rate limit is reached", wait)
+                return Interrupted("the rate limit is reached", wait)
             end = datetime.fromtimestamp(time.time() + min(wait, 86400), UTC)
             return EnvironmentFailure(
                 f"GitHub's rate limit is reached until {end:%H:%M} UTC.",
                 "Try again then." if self._token else f"A token has a higher limit. {_GET_A_TOKEN}",
             )
         if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            return _Transient(f"it answered {status}")
+            return Interrupted(f"it answered {status}")
         if status == HTTPStatus.GONE:
             return UsageError(f"GitHub no longer has {subject}: it has expired.", _RUN_AGAIN)
         remedy = _GET_A_TOKEN

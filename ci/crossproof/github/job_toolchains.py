@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crossproof.base.ci_job import is_from_a_fork, setting
 from crossproof.base.errors import UsageError
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import ToolchainChoice
@@ -9,7 +10,6 @@ from crossproof.config.project_file import ProjectFile
 from crossproof.config.recipe import PRIVATE_SCHEMES
 from crossproof.config.target import TargetToolchain, ToolchainKind
 from crossproof.plan.toolchain_choice import has_licensed_sources, recipes_of
-from crossproof.plan.trust import is_from_a_fork
 from crossproof.store import access
 
 _NOT_LICENSED = "The licensed toolchain is not used:"
@@ -23,7 +23,7 @@ class Circumstances:
 
 
 def current_circumstances(*, fork: bool) -> Circumstances:
-    return Circumstances(fork or is_from_a_fork(), bool(access.setting(access.STORE, access.ROLE)))
+    return Circumstances(fork or is_from_a_fork(), bool(setting(access.STORE, access.ROLE)))
 
 
 def choose(

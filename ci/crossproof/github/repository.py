@@ -1,8 +1,8 @@
 """Paths as a CI job sees them: from the root of the checkout."""
 
-import os
 from pathlib import Path
 
+from crossproof.base import ci_job
 from crossproof.base.errors import UsageError
 
 
@@ -10,8 +10,7 @@ def repository_root(folder: Path) -> Path:
     """The checkout that holds `folder`. With none yet, `folder` is taken for its root."""
     folder = folder.resolve()
     # In a container that lacks git, a job's checkout has no .git.
-    given = os.environ.get("GITHUB_WORKSPACE")
-    job = Path(given).resolve() if given else None
+    job = ci_job.checkout()
     roots = (each for each in (folder, *folder.parents) if each == job or (each / ".git").exists())
     return next(roots, folder)
 

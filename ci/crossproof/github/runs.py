@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from crossproof.base import ci_job
 from crossproof.base.errors import UsageError
 from crossproof.execute.step import Executor, Limits, Step
 
-_PUBLIC_SERVER = "https://github.com"
 _RUN_PATH = re.compile(
     r"/(?P<repository>[\w-]+/[\w.-]+)/actions/runs/(?P<run>\d+)"
     r"(/attempts/\d+)?(/artifacts/(?P<artifact>\d+)|/jobs?/\d+|/workflow|/usage)?/?",
@@ -39,9 +39,9 @@ class Run:
 
     @property
     def api(self) -> str:
-        if self.server == _own_server() and (given := os.environ.get("GITHUB_API_URL")):
+        if self.server == _own_server() and (given := ci_job.api_url()):
             return given.rstrip("/")
-        if self.server == _PUBLIC_SERVER or self.host.endswith(".ghe.com"):
+        if self.server == ci_job.PUBLIC_SERVER or self.host.endswith(".ghe.com"):
             return f"https://api.{self.host}"
         return f"{self.server}/api/v3"
 
@@ -58,7 +58,9 @@ def parse_run_url(url: str) -> Run | None:
             )
         artifact = int(match["artifact"]) if match["artifact"] else None
         return Run(server, match["repository"], int(match["run"]), artifact)
-    if server == _PUBLIC_SERVER and re.match(r"/[^/]+/[^/]+/(pull|commit|actions)\b", parts.path):
+    if server == ci_job.PUBLIC_SERVER and re.match(
+        r"/[^/]+/[^/]+/(pull|commit|actions)\b", parts.path
+    ):
         raise UsageError(
             f"{url} is not the page of a workflow run.",
             "Open the failed check, and copy its URL: .../actions/runs/NUMBER.",
@@ -69,7 +71,7 @@ def parse_run_url(url: str) -> Run | None:
 def find_token(run: Run, executor: Executor) -> str | None:
     """A token goes only to the host that it was set for, whatever URL is pasted."""
     names: list[str] = []
-    if run.host == os.environ.get("GH_HOST", "").lower() and run.server != _PUBLIC_SERVER:
+    if run.host == os.environ.get("GH_HOST", "").lower() and run.server != ci_job.PUBLIC_SERVER:
         names += ["GH_ENTERPRISE_TOKEN"]
     if run.server == _own_server():
         names += ["GH_TOKEN", "GITHUB_TOKEN"]
@@ -82,7 +84,7 @@ def find_token(run: Run, executor: Executor) -> str | None:
 
 
 def _own_server() -> str:
-    return (os.environ.get("GITHUB_SERVER_URL") or _PUBLIC_SERVER).rstrip("/").lower()
+    return ci_job.server_url().lower()
 
 
 def _token_from_gh(host: str, executor: Executor) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crossproof.base.wording import amount
+from crossproof.config.metrics import METRICS
 from crossproof.config.project import Budget
 from crossproof.formats.elf import Footprint
 from crossproof.formats.results import Metrics
@@ -17,6 +18,8 @@ _NOT_SIZED = (
 
 @dataclass(frozen=True)
 class Measured:
+    """A case's metrics, and the reasons for those that are null."""
+
     metrics: Metrics
     why_null: Mapping[str, str]
     """Where there is more to say than that the target cannot measure it."""
@@ -34,14 +37,8 @@ def measure(footprint: Footprint | None, stream: Stream, model: int, tensors: in
         ram = footprint.static_ram + given.get("arena", 0) + tensors + both
     elif "stack" in why_null:
         why_null["ram"] = why_null["stack"]
-    metrics = Metrics(
-        flash=footprint.flash + model if footprint else None,
-        ram=ram,
-        stack=stack,
-        heap=heap,
-        instructions=given.get("instructions"),
-    )
-    return Measured(metrics, why_null)
+    derived = {"flash": footprint.flash + model if footprint else None, "ram": ram}
+    return Measured(Metrics.model_validate(given | derived), why_null)
 
 
 def check_budget(budget: Budget, measured: Measured) -> tuple[str, str]:
@@ -54,7 +51,7 @@ def check_budget(budget: Budget, measured: Measured) -> tuple[str, str]:
             which = f"was not measured: {why}" if why else "this target cannot measure"
             unknown.append(f"There is a budget on {name}, which {which}.")
         elif used > allowed:
-            title = "RAM" if name == "ram" else name.capitalize()
+            title = METRICS[name].title
             excesses.append(
                 f"{title}: {_amount(name, used)} used, {_amount(name, allowed)} allowed."
             )
@@ -63,4 +60,4 @@ def check_budget(budget: Budget, measured: Measured) -> tuple[str, str]:
 
 
 def _amount(metric: str, value: int) -> str:
-    return f"{value:,}" if metric == "instructions" else amount(value)
+    return amount(value) if METRICS[metric].in_bytes else f"{value:,}"

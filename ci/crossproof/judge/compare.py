@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crossproof.base.wording import counted
 from crossproof.config.project import Tolerance
 from crossproof.tensors.spec import Array, OutputSpec, describe, is_float
 
@@ -142,7 +143,7 @@ def _float_allowance(
     if step and tolerance.steps:
         # The margin absorbs the rounding in dequantisation, and is too small for another step.
         rtol, slack = tolerance.rtol or 0, (tolerance.atol or 0) + (tolerance.steps + 0.25) * step
-        rule = f"{_steps(tolerance.steps)} of {step:g} allowed"
+        rule = f"{counted(tolerance.steps, 'step')} of {step:g} allowed"
     wanted = widened(expected)
     with np.errstate(over="ignore"):
         return slack + rtol * np.where(np.isfinite(wanted), abs(wanted), 0), rule
@@ -152,9 +153,5 @@ def _integer_allowance(
     expected: Array, tolerance: Tolerance, step: float | None
 ) -> tuple[Array, str]:
     allowed = min(int(tolerance.steps * step), 2**64 - 1) if step else 0
-    rule = f"{_steps(tolerance.steps)} allowed" if allowed else "integers must be equal"
+    rule = f"{counted(tolerance.steps, 'step')} allowed" if allowed else "integers must be equal"
     return np.asarray(allowed, np.uint64), rule
-
-
-def _steps(count: int) -> str:
-    return f"{count} step{'s' if count != 1 else ''}"

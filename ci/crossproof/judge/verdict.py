@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crossproof.base.wording import at_most, indented
+from crossproof.base.wording import at_most, counted, indented
 from crossproof.formats.bundle.manifest import BundledCase, Runnable
 from crossproof.formats.results import Details, Failure, Result
 from crossproof.judge.budgets import check_budget, measure
 from crossproof.judge.compare import Comparison, compare, output_label, wrong_positions
 from crossproof.judge.diagnose.mismatches import patterns, samples
-from crossproof.records import Stream
+from crossproof.records import Call, Stream
 from crossproof.tensors.spec import Array, is_float
 
 _OUTPUTS_SHOWN = 8
@@ -36,12 +36,29 @@ def judge_unchecked(case: BundledCase, why: Failure) -> Result:
 
 
 def judge_run(
-    case: BundledCase, work: Runnable, stream: Stream, expected: Sequence[Array], model_size: int
+    case: BundledCase, work: Runnable, stream: Stream, expected: Sequence[Call], model_size: int
 ) -> Result:
-    """The result before any xfail."""
-    comparison = compare(stream.tensors, expected, work.signature.outputs, work.tolerance)
+    """The result before any xfail: that of the first call to mismatch, or else to fail."""
+    calls = stream.calls
+    if len(calls) != len(expected):
+        message = f"The runner made {counted(len(calls), 'call')}, and not {len(expected):,}."
+        return Result(**dict(case.label), status="error", message=message)
     tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
     measured = measure(work.image.footprint, stream, model_size, tensors)
+    results = [_judge_call(case, work, *pair) for pair in zip(calls, expected, strict=True)]
+    result = min(results, key=lambda each: (each.status != "mismatch", each.status == "pass"))
+    update: dict[str, object] = {"metrics": measured.metrics}
+    if result.status == "pass":
+        update["status"], update["message"] = check_budget(case.budget, measured)
+        errors = (each.max_abs_error for each in results if each.max_abs_error is not None)
+        update["max_abs_error"] = max(errors, default=None)
+    elif len(calls) > 1:
+        update["message"] = f"Call {results.index(result) + 1} of {len(calls)}: {result.message}"
+    return result.model_copy(update=update)
+
+
+def _judge_call(case: BundledCase, work: Runnable, actual: Call, expected: Call) -> Result:
+    comparison = compare(actual, expected, work.signature.outputs, work.tolerance)
     all_nan = [index for index, tensor in enumerate(expected) if _is_all_nan(tensor)]
     warnings = [
         f"The reference's output {output_label(index, spec)} is all NaN, so it checks little."
@@ -50,9 +67,9 @@ def judge_run(
     ]
     details = None
     if comparison.differences:
-        status, message = "mismatch", _differences(comparison, work, stream.tensors, expected)
+        status, message = "mismatch", _differences(comparison, work, actual, expected)
         wrong = comparison.wrong_outputs
-        details = Details(outputs=samples(stream.tensors, expected, work.signature.outputs, wrong))
+        details = Details(outputs=samples(actual, expected, work.signature.outputs, wrong))
     elif all_nan and len(all_nan) == sum(tensor.size > 0 for tensor in expected):
         status, warnings = "error", []
         message = (
@@ -60,13 +77,12 @@ def judge_run(
             "Give the model inputs that it is defined on, with `ranges` or an input file."
         )
     else:
-        status, message = check_budget(case.budget, measured)
+        status, message = "pass", ""
     return Result(
         **dict(case.label),
         status=status,
         message=message,
         max_abs_error=comparison.max_abs_error,
-        metrics=measured.metrics,
         warnings=(*work.warnings, *warnings),
         reference=work.reference,
         details=details,

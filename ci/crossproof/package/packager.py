@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from crossproof import records
-from crossproof.base import github_actions, templates
+from crossproof.base import ci_job, templates
 from crossproof.base.errors import UsageError
 from crossproof.build.builder import Build
 from crossproof.build.images import Image
@@ -29,6 +29,7 @@ from crossproof.package.references.layers import LayerReferences
 from crossproof.package.reuse import publish_bundle
 from crossproof.plan.cases import Case, Plan, PlannedTarget
 from crossproof.plan.guest_files import guest_files
+from crossproof.run.device import DeviceUnderTest, device_for
 from crossproof.run.emulator import find_emulator
 from crossproof.run.standalone.arguments import launch_for
 from crossproof.store.installation import Installation
@@ -84,13 +85,14 @@ class _Packer:
             questions,
         )
         unfed = {each: made for each, made in inputs.items() if isinstance(made, Failure)}
-        hosts = {
-            host: find_emulator(plan.project.catalog, self._fetched, emulator_choice(host))
-            for host in plan.hosts
-        }
+        hosts = {host: self._device(host) for host in plan.hosts}
         fed = {each: question for each, question in questions.items() if each not in unfed}
         expected = compute_expected(workspace, plan, self._build, hosts, fed)
         return LayerReferences(workspace, plan, self._build, hosts).add(expected, questions) | unfed
+
+    def _device(self, host: PlannedTarget) -> DeviceUnderTest | Failure:
+        emulator = find_emulator(self._plan.project.catalog, self._fetched, emulator_choice(host))
+        return emulator if isinstance(emulator, Failure) else device_for(self._workspace, emulator)
 
     def write(self, target: PlannedTarget) -> Manifest:
         cases = [case for case in self._plan.cases if case.target is target]
@@ -109,7 +111,7 @@ class _Packer:
                 stand_in_for=target.toolchain.stand_in_for,
                 stand_in_notes=notes,
                 plan=self._plan.records[target],
-                project_folder=github_actions.in_repository(self._plan.project.root),
+                project_folder=ci_job.in_repository(self._plan.project.root),
             ),
             emulator=emulator_choice(target),
             packages={tool.name: tool.packages for tool in tools if isinstance(tool, Installation)},

@@ -33,13 +33,14 @@ def _keep_or_write(
 ) -> None:
     # A manifest has the hash of every other member.
     described = hashlib.sha256(manifest.model_dump_json().encode()).hexdigest()
-    key = workspace.cache.key(["bundle", described, python_fingerprint()], (), Roots())
+    identity = ["bundle", described, python_fingerprint()]
+    key = workspace.cache.key(f"packing {path.name}", identity, (), Roots())
     known, previous = key and workspace.cache.recall(key), _set_aside(workspace, path)
     if known and previous.is_file() and file_sha256(previous) == known[0]:
         workspace.cache.contents.learn(previous.replace(path), known[0])
         return
     previous.unlink(missing_ok=True)
-    write_bundle(path, manifest, files, workspace.jobs)
+    write_bundle(path, manifest, files)
     if key:
         workspace.cache.contents.learn(path, sha256 := file_sha256(path))
         workspace.cache.remember(key, sha256, b"")

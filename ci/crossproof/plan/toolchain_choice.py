@@ -1,12 +1,12 @@
 """Chooses between a target's licensed and open toolchains, and says why. Contacts nothing."""
 
+from crossproof.base.ci_job import is_from_a_fork, setting
 from crossproof.base.errors import UsageError
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.target import Target, TargetToolchain, ToolchainKind
 from crossproof.plan.cases import PlannedTarget
-from crossproof.plan.trust import is_from_a_fork
 from crossproof.store import access, availability
 from crossproof.store.xtensa import in_place
 
@@ -73,7 +73,7 @@ def _choose(
         return "open", obstacle
     if any(in_place.find(catalog.recipes[each]) for each in target.toolchains["licensed"].tools):
         return "licensed", "its tools are installed on this machine"
-    if access.setting(access.STORE) and (identity := access.identity()):
+    if setting(access.STORE) and (identity := access.identity()):
         return "licensed", f"there is a private store, and {identity.value} to sign in with"
     return "licensed", "its sources are within reach"
 

@@ -14,13 +14,11 @@ from crossproof.execute.step import Limits, Step
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import Runnable, StandaloneRun
 from crossproof.formats.results import Failure
-from crossproof.judge.compare import wrong_values
 from crossproof.run.bundles import RunOptions, require_consent
-from crossproof.run.case import invocation_of
+from crossproof.run.case import invocation_of, prefill_for
 from crossproof.run.emulator import Emulator, find_emulator
 from crossproof.run.invocation import IMAGE, case_folder
 from crossproof.run.standalone.case import standalone_invocation
-from crossproof.tensors.spec import Array
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
@@ -90,14 +88,14 @@ def free_port(wanted: int | None) -> int:
         return int(probe.getsockname()[1])
 
 
-def _prefill(bundle: Bundle, work: Runnable) -> list[Array]:
+def _prefill(bundle: Bundle, work: Runnable) -> list[records.Call]:
     try:
-        expected = records.decode_tensors(bundle.file(work.expected).read_bytes())
+        expected = records.decode_calls(bundle.file(work.expected).read_bytes())
     except records.MalformedStream as error:
         raise UsageError(
             f"The bundle's expected outputs are unreadable: {error}.", "Package it again."
         ) from error
-    return [wrong_values(each) for each in expected]
+    return prefill_for(expected)
 
 
 def _stage(
@@ -108,9 +106,11 @@ def _stage(
     work: Runnable | StandaloneRun,
 ) -> StagedCase:
     if isinstance(work, StandaloneRun):
-        case = case_folder(standalone_invocation(bundle, work), None)
+        case = case_folder(standalone_invocation(bundle, stem, work))
     else:
-        case = case_folder(invocation_of(bundle, work), _prefill(bundle, work))
+        case = case_folder(
+            replace(invocation_of(bundle, stem, work), prefill=_prefill(bundle, work))
+        )
     folder = workspace.output.new_case(stem, [*case.linked, *case.copied, *case.written])
     # Copies in place of links, since the unpacked bundle lasts only until the next run.
     replace(case, linked={}).fill(folder)

@@ -24,8 +24,9 @@ from crossproof.plan.cases import Program
 from crossproof.plan.models import collect_models
 from crossproof.plan.selection import EVERYTHING
 from crossproof.replay.by_hand import fetch_emulator
-from crossproof.run.bundles import RunOptions, run_bundles
+from crossproof.run.bundles import RunOptions, collect, run_bundles
 from crossproof.run.case import invocation_of
+from crossproof.run.device import device_for
 from crossproof.run.ending import run_image
 from crossproof.tensors.spec import Array, Signature, describe, zeros
 from crossproof.tensors.tensor_files import read_tensors
@@ -86,13 +87,11 @@ def run_other_model(
 ) -> Results:
     bundles = with_other_model(workspace, catalog, bundles, options, other)
     if other.expected:
-        return run_bundles(workspace, catalog, bundles, replace(options, selection=EVERYTHING))
+        options = replace(options, selection=EVERYTHING)
+        return collect(bundles, run_bundles(workspace, catalog, bundles, options))
     workspace.output.claim(f"outputs/{each.manifest.target}.npz" for each in bundles)
     workspace.fresh_folder("outputs")
-    return Results(
-        results=tuple(_run_unchecked(workspace, catalog, each, options) for each in bundles),
-        targets={each.manifest.target: each.manifest.record for each in bundles},
-    )
+    return collect(bundles, (_run_unchecked(workspace, catalog, each, options) for each in bundles))
 
 
 def _lost_its_loader(catalog: Catalog, case: BundledCase) -> bool:
@@ -186,8 +185,8 @@ def _run_unchecked(
     if isinstance(case.work, Failure):
         return judge_failure(case, case.work)
     assert isinstance(case.work, Runnable)
-    emulator = fetch_emulator(workspace, catalog, bundle, options)
-    ran = run_image(workspace, emulator, invocation_of(bundle, case.work, options.timeout), None)
+    device = device_for(workspace, fetch_emulator(workspace, catalog, bundle, options))
+    ran = run_image(device, invocation_of(bundle, case.label.id, case.work, options.timeout))
     if isinstance(ran, Failure):
         return judge_failure(case, ran)
     saved = workspace.out / "outputs" / f"{bundle.manifest.target}.npz"

@@ -16,7 +16,11 @@ def unpacked(workspace: Workspace, path: Path, number: int, name: str) -> Bundle
     """`number` tells it from the run's other bundles. Errors call it `name`."""
     folder, cache = workspace.work / UNPACKED / str(number), workspace.cache
     identity = ["unpacked", python_fingerprint()]
-    key = cache.key(identity, {"bundle": path}, Roots()) if path.is_file() else None
+    key = (
+        cache.key(f"unpacking {path.name}", identity, {"bundle": path}, Roots())
+        if path.is_file()
+        else None
+    )
     if key and (known := cache.recall(key)):
         with suppress(OSError, ValueError):
             manifest = Manifest.model_validate_json(known[1])

@@ -6,11 +6,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from crossproof.base.errors import UsageError
+from crossproof.config.metrics import DEFAULT_MAX_GROWTH, HEADLINES, METRICS
 from crossproof.formats.results import BaselineRecord, Metrics, Result, Results
 from crossproof.formats.results_file import RESULTS_FILE, find_results, read_results
-
-# Stack and heap are part of RAM. By themselves they are often so small that any change is large.
-DEFAULT_LIMITS = {"flash": 2.0, "ram": 2.0, "instructions": 2.0}
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,8 @@ def read_baseline(path: Path, limits: Iterable[tuple[str, float | None]] = ()) -
                     "Give the results of one run.",
                 )
     named = dict(limits)
-    general = dict.fromkeys(DEFAULT_LIMITS, named.pop("")) if "" in named else {}
-    chosen = {**DEFAULT_LIMITS, **general, **named}
+    general = dict.fromkeys(HEADLINES, named.pop("", DEFAULT_MAX_GROWTH))
+    chosen = general | named
     max_growth = {metric: limit for metric, limit in chosen.items() if limit is not None}
     return Baseline(BaselineRecord(source=str(path), max_growth=max_growth), tuple(files), metrics)
 
@@ -85,8 +83,7 @@ def _judged(result: Result, before: Metrics | None, limits: Mapping[str, float])
 
 
 def _growth(metric: str, then: int, now: int, limit: float) -> str:
-    title = "RAM" if metric == "ram" else metric.capitalize()
-    unit = "" if metric == "instructions" else " bytes"
+    title, unit = METRICS[metric].title, " bytes" if METRICS[metric].in_bytes else ""
     percent = f" ({100 * (now - then) / then:+.2f}%)" if then else ""
     return (
         f"{title} grew from {then:,} in the baseline to {now:,}{unit}{percent}; "

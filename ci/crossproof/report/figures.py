@@ -1,14 +1,15 @@
-"""Flash, RAM and instructions for each model and target, as rows of text."""
+"""The headline metrics for each model and target, as rows of text."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from crossproof.base.schema import format_size
+from crossproof.config.metrics import HEADLINES, METRICS
 from crossproof.formats.results import Result, Results
 from crossproof.report import matrix, sentences
 
-HEADINGS = ("model", "target", "flash", "RAM", "instructions")
-_METRICS = ("flash", "ram", "instructions")
+_TITLES = (METRICS[name].title for name in HEADLINES)
+HEADINGS = ("model", "target", *(each if each.isupper() else each.lower() for each in _TITLES))
 
 
 class _Row(NamedTuple):
@@ -23,7 +24,7 @@ def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
         _row(row.label, measured)
         for row in matrix.of(results).rows
         for cell in row.cells
-        if (measured := [each for each in cell if each.metrics.measured.keys() & _METRICS])
+        if (measured := [each for each in cell if each.metrics.measured.keys() & HEADLINES])
     ]
     kept = rows
     if len(rows) > limit:
@@ -34,7 +35,7 @@ def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
 
 def _row(label: str, cell: Sequence[Result]) -> _Row:
     target = cell[0].target + sentences.stand_in_label(cell[0])
-    figures = [_largest(metric, cell) for metric in _METRICS]
+    figures = [_largest(metric, cell) for metric in HEADLINES]
     return _Row(
         cells=[label, target, *(amount + change for amount, change in figures)],
         over_budget=any(each.status == "over-budget" for each in cell),
@@ -48,7 +49,7 @@ def _largest(metric: str, cell: Sequence[Result]) -> tuple[str, str]:
     now = result.metrics.measured.get(metric)
     if now is None:
         return "-", ""
-    amount = f"{now:,}" if metric == "instructions" else format_size(now)
+    amount = format_size(now) if METRICS[metric].in_bytes else f"{now:,}"
     before = result.baseline.measured.get(metric) if result.baseline else None
     if before is None or before == now:
         return amount, ""

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from crossproof.base.files import shown
+from crossproof.config.metrics import DEFAULT_MAX_GROWTH, HEADLINES
 from crossproof.formats.results import BaselineRecord, Result, Results
 from crossproof.formats.results_file import is_url
-from crossproof.report.baseline import DEFAULT_LIMITS
 from crossproof.report.text import shell_word
 
 
@@ -38,7 +38,7 @@ def _source(source: str, out: Path) -> str:
 def _baseline_flags(baseline: BaselineRecord | None) -> list[str]:
     if baseline is None:
         return []
-    if baseline.max_growth == DEFAULT_LIMITS:
+    if baseline.max_growth == dict.fromkeys(HEADLINES, DEFAULT_MAX_GROWTH):
         return ["--baseline", baseline.source]
     limits = [f"{metric}={limit:g}" for metric, limit in baseline.max_growth.items()]
     return ["--baseline", baseline.source, "--max-growth", ",".join(["off", *limits])]

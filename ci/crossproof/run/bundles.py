@@ -1,10 +1,10 @@
 """Runs the cases of some bundles. A local test, a CI job and a replay all come through here."""
 
-import os
+import logging
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -18,18 +18,20 @@ from crossproof.formats.results import Failure, Result, Results
 from crossproof.judge.verdict import judge_failure
 from crossproof.plan.selection import EVERYTHING, Selection
 from crossproof.run.case import run_case
-from crossproof.run.emulator import Emulator, checked_launcher, find_emulator
-from crossproof.run.launch import can_confine
-from crossproof.run.shared_qemu.driver import WarmPool
+from crossproof.run.device import device_for
+from crossproof.run.emulator import checked_launcher, find_emulator
+from crossproof.run.fresh_process import can_confine
 from crossproof.run.standalone.case import run_standalone_case
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
-_LEAST_CASES_TO_SHARE = 8
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class RunOptions:
+    """Which of a bundle's cases to run, and under what limits."""
+
     selection: Selection = EVERYTHING
     timeout: float | None = None
     allow_native: bool = False
@@ -37,7 +39,8 @@ class RunOptions:
 
 def run_bundles(
     workspace: Workspace, catalog: Catalog, bundles: Sequence[Bundle], options: RunOptions
-) -> Results:
+) -> Generator[Result, None, None]:
+    """Yields each result as its case ends. Closing the iterator early cancels the run."""
     for bundle in bundles:
         require_consent(workspace, catalog, bundle, options)
     listed = [(bundle, case) for bundle in bundles for case in bundle.manifest.cases]
@@ -53,43 +56,39 @@ def run_bundles(
     workspace.fresh_folder("logs")
 
     counts = Counter(bundle.folder for bundle, _ in cases.values())
-    pools = {
-        key: WarmPool(workspace.work, workspace.jobs)
-        for key, emulator in emulators.items()
-        if isinstance(emulator, Emulator) and _may_share(workspace, emulator, counts[key])
+    devices = {
+        key: each if isinstance(each, Failure) else device_for(workspace, each, counts[key])
+        for key, each in emulators.items()
     }
 
     def judged(bundle: Bundle, case: BundledCase) -> tuple[Result, str]:
         if isinstance(case.work, Failure):
             return judge_failure(case, case.work), case.work.log
-        emulator, timeout = emulators[bundle.folder], options.timeout
-        if isinstance(emulator, Failure):
-            return judge_failure(case, emulator), ""
-        if isinstance(case.work, StandaloneRun):
-            return run_standalone_case(workspace, emulator, bundle, case, timeout)
-        return run_case(workspace, emulator, bundle, case, timeout, pools.get(bundle.folder))
+        if isinstance(device := devices[bundle.folder], Failure):
+            return judge_failure(case, device), ""
+        run_one = run_standalone_case if isinstance(case.work, StandaloneRun) else run_case
+        return run_one(device, bundle, case, options.timeout)
 
     def run(case_id: str) -> Result:
         started = time.perf_counter()
         result, log = judged(*cases[case_id])
+        _log.debug("%s: %s", result.status, case_id)
         return _with_log(workspace, result.timed(time.perf_counter() - started), log)
 
     with ExitStack() as cleanup:
-        for pool in pools.values():
-            cleanup.enter_context(closing(pool))
-        results = workspace.each("Running", run, cases)
+        for device in devices.values():
+            if not isinstance(device, Failure):
+                cleanup.callback(device.close)
+        finished = cleanup.enter_context(closing(workspace.as_each_ends("Running", run, cases)))
+        yield from (result for _, result in finished)
+
+
+def collect(bundles: Sequence[Bundle], arriving: Iterable[Result]) -> Results:
+    """All the results, in the bundles' own order."""
+    by_id = {result.id: result for result in arriving}
+    listed = dict.fromkeys(case.label.id for each in bundles for case in each.manifest.cases)
     targets = {bundle.manifest.target: bundle.manifest.record for bundle in bundles}
-    return Results(results=tuple(results.values()), targets=targets)
-
-
-def _may_share(workspace: Workspace, emulator: Emulator, cases: int) -> bool:
-    return (
-        cases >= _LEAST_CASES_TO_SHARE
-        and emulator.launcher.warm
-        and emulator.is_all_in_the_store
-        and not workspace.container_digest
-        and not os.environ.get("CROSSPROOF_RUN_ALONE")
-    )
+    return Results(results=tuple(by_id[each] for each in listed if each in by_id), targets=targets)
 
 
 def require_consent(

@@ -1,7 +1,6 @@
 """What the ending of a run means: a whole result, a fault, a hang or the machine's trouble."""
 
 import signal
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,11 +12,10 @@ from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.faults import explain_fault, find_fault
 from crossproof.judge.diagnose.hangs import explain_hang
 from crossproof.judge.diagnose.reported import reported_failure
+from crossproof.run.device import DeviceUnderTest
+from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran, launch
-from crossproof.tensors.spec import Array
-from crossproof.workspace.workspace import Workspace
 
 _CANNOT_WRITE = "crossproof: cannot write"
 
@@ -31,16 +29,9 @@ class Completed:
     cached: bool
 
 
-def run_image(
-    workspace: Workspace,
-    emulator: Emulator,
-    invocation: Invocation,
-    prefill: Sequence[Array] | None,
-) -> Completed | Failure:
-    judge = partial(read_ending, emulator, invocation)
-    end, access = launch(
-        workspace, emulator, invocation, prefill, judge, lambda end: isinstance(end, Completed)
-    )
+def run_image(device: DeviceUnderTest, invocation: Invocation) -> Completed | Failure:
+    judge = partial(read_ending, device.emulator, invocation)
+    end, access = device.launch(invocation, judge, lambda end: isinstance(end, Completed))
     return access.noted_in(end) if isinstance(end, Failure) else end
 
 
@@ -49,13 +40,12 @@ def read_ending(
 ) -> Completed | Failure:
     if isinstance(ran, Failure):
         return ran
-    return abnormal_end(*ran, emulator, invocation) or _interpret(*ran)
+    return abnormal_end(ran, emulator, invocation) or _interpret(ran.outcome, ran.written)
 
 
-def abnormal_end(
-    outcome: Outcome, written: bytes | None, emulator: Emulator, invocation: Invocation
-) -> Failure | None:
+def abnormal_end(ran: Ran, emulator: Emulator, invocation: Invocation) -> Failure | None:
     """A fault, a hang or the machine's own trouble. An exit status is left to the caller."""
+    outcome, written = ran.outcome, ran.written
     log, said = outcome.transcript, last_words(outcome.output)
     if reported := reported_failure(outcome.output):
         return reported.model_copy(update={"log": log})

@@ -30,7 +30,7 @@ _REMEDY = (
 
 @dataclass(frozen=True)
 class GuestAccess:
-    """Paths, as the guest spelt them."""
+    """The files that a guest asked for beyond its case's, as it spelt them."""
 
     refused: tuple[str, ...] = ()
     """Outside its folder. Each exists, or would have been made."""
@@ -73,13 +73,12 @@ def guest_requests(requests: Requests, start: Sequence[str], result: str) -> Req
     return own
 
 
-def sort_requests(
-    requests: Requests, step: Step, case: CaseFolder, project: Path | None = None
-) -> GuestAccess:
-    """A file that `project` has, and the case does not, counts as refused.
+def sort_requests(requests: Requests, step: Step, case: CaseFolder) -> GuestAccess:
+    """A file that the project has, and the case does not, counts as refused.
 
     That is for a reference: it and the target could otherwise agree on doing without the file.
     """
+    project = case.project
     folder, readable = step.cwd, step.sandbox.readable if step.sandbox else ()
     code, own = set(map(os.path.normpath, case.linked)), _own_files(requests, case)
     found: dict[str, dict[str, None]] = {"refused": {}, "absent": {}, "system": {}}

@@ -7,22 +7,29 @@ from pathlib import Path
 
 from crossproof import records
 from crossproof.tensors.layers import Network
-from crossproof.tensors.spec import Array
 
 IMAGE = "./runner.elf"
+MAX_FILE_BYTES = 2 << 30
+MAX_EXTRA_RESULT_BYTES = 64 << 20
 # As in runners/harness/standalone/main.c.
 _ARGUMENTS, _STANDALONE_OUTPUTS = "crossproof-arguments.bin", "crossproof-run.bin"
 
 
 @dataclass(frozen=True)
 class Invocation:
+    """One run of one image, and all that it is given."""
+
+    label: str
+    """What `--verbose` calls it."""
     image: Path
     entry: int
     inputs: Path | None
     model: Path | None
     timeout: float
+    prefill: Sequence[records.Call] | None = None
+    """What the output buffers hold as each call starts."""
     fresh: bool = False
-    """Whether to run it, in an emulator of its own, even if there is a quicker way."""
+    """Whether to run it even if there is a shortcut."""
     libraries: Mapping[str, Path] = field(default_factory=dict)
     """Shared libraries, by the name that the image asks for."""
     trace: bool = False
@@ -42,7 +49,7 @@ class Invocation:
 
 @dataclass(frozen=True)
 class CaseFolder:
-    """Each mapping is by the name in the folder."""
+    """The files that a guest finds as it starts. Each mapping is by the name in the folder."""
 
     linked: Mapping[str, Path]
     """Code. A file that one thread has just written cannot be executed by another."""
@@ -51,6 +58,9 @@ class CaseFolder:
     arguments: Sequence[str]
     result: str
     """The file that the runner writes."""
+    project: Path | None
+    """As in Invocation."""
+    max_result_bytes: int = MAX_FILE_BYTES
 
     def fill(self, folder: Path) -> None:
         for name, file in self.linked.items():
@@ -63,11 +73,12 @@ class CaseFolder:
             (folder / name).write_bytes(content)
 
 
-def case_folder(invocation: Invocation, prefill: Sequence[Array] | None) -> CaseFolder:
+def case_folder(invocation: Invocation) -> CaseFolder:
     linked = {IMAGE: invocation.image, **invocation.libraries}
     if invocation.arguments is not None:
         words = "".join(f"{each}\0" for each in ("runner", *invocation.arguments)).encode()
-        return CaseFolder(linked, invocation.files, {_ARGUMENTS: words}, (), _STANDALONE_OUTPUTS)
+        files, project = invocation.files, invocation.project
+        return CaseFolder(linked, files, {_ARGUMENTS: words}, (), _STANDALONE_OUTPUTS, project)
     assert invocation.inputs is not None
     taken = {name.partition("/")[0] for name in invocation.files}
     # A model's own file keeps its name. The prefix is one that no such file may have.
@@ -77,12 +88,15 @@ def case_folder(invocation: Invocation, prefill: Sequence[Array] | None) -> Case
     )
     copied, written = {**invocation.files, inputs: invocation.inputs}, {}
     arguments = [f"--inputs={inputs}", f"--outputs={outputs}"]
-    if prefill is not None:
-        written[filler] = records.encode(prefill)
+    most = MAX_FILE_BYTES
+    if invocation.prefill is not None:
+        written[filler] = records.encode_calls(invocation.prefill)
+        if not invocation.trace:
+            most = len(written[filler]) + MAX_EXTRA_RESULT_BYTES
         arguments.append(f"--prefill={filler}")
     if invocation.model:
         copied[model] = invocation.model
         arguments.append(f"--model_path={model}")
     if invocation.trace:
         arguments.append("--trace")
-    return CaseFolder(linked, copied, written, arguments, outputs)
+    return CaseFolder(linked, copied, written, arguments, outputs, invocation.project, most)

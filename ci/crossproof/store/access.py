@@ -1,12 +1,13 @@
 """What the environment says about the private store, and who we are to it. Contacts nothing."""
 
 import configparser
-import os
 import re
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from crossproof.base import ci_job
+from crossproof.base.ci_job import setting
 from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.config.recipe import STORE_SCHEME
 
@@ -16,8 +17,6 @@ AUDIENCE = "CROSSPROOF_OIDC_AUDIENCE"
 TOKEN = "CROSSPROOF_OIDC_TOKEN"
 TOKEN_FILE = "CROSSPROOF_OIDC_TOKEN_FILE"
 OFFLINE = "CROSSPROOF_OFFLINE"
-GITHUB_URL = "ACTIONS_ID_TOKEN_REQUEST_URL"
-GITHUB_BEARER = "ACTIONS_ID_TOKEN_REQUEST_TOKEN"
 AWS_TOKEN_FILE = "AWS_WEB_IDENTITY_TOKEN_FILE"
 
 IDENTITY_REMEDY = (
@@ -59,11 +58,6 @@ class S3Object:
         return f"s3://{self.bucket}/{self.key}"
 
 
-def setting(*variables: str) -> str:
-    """The first that is set. Empty counts as unset, which is how CI passes what it lacks."""
-    return next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
-
-
 def role() -> str:
     return setting(ROLE, "AWS_ROLE_ARN")
 
@@ -85,7 +79,7 @@ def identity() -> Identity | None:
         return Identity.VARIABLE
     if setting(TOKEN_FILE):
         return Identity.FILE
-    on_github = bool(setting(GITHUB_URL) and setting(GITHUB_BEARER))
+    on_github = ci_job.token_service() is not None
     if on_github and setting(ROLE):
         return Identity.GITHUB
     if setting(AWS_TOKEN_FILE):

@@ -1,5 +1,6 @@
 """Whether a recipe could be had here, judged without contacting anything."""
 
+from crossproof.base.ci_job import setting
 from crossproof.config.recipe import Recipe
 from crossproof.store import access, archives
 from crossproof.store.xtensa import in_place
@@ -12,7 +13,7 @@ def obstacle(name: str, recipe: Recipe) -> str:
     if recipe.xtensa and not recipe.sources:
         if core := in_place.core_name(recipe.xtensa):
             return f"no Xtensa tools here have the core {core}, and {name} lists no archives"
-        no_store = "" if access.setting(access.STORE) else f"{access.STORE} is not set, and "
+        no_store = "" if setting(access.STORE) else f"{access.STORE} is not set, and "
         return f"{no_store}the project names no core for {name}"
     if recipe.frozen_here and not archives.obstacle(recipe.frozen_here):
         return ""

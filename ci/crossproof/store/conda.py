@@ -19,7 +19,8 @@ from crossproof.store.installation import Package
 from crossproof.store.system import System
 from crossproof.store.transfer import https
 from crossproof.store.transfer.addresses import without_secrets
-from crossproof.store.transfer.receive import NETWORK_REMEDY, timeout_seconds
+from crossproof.store.transfer.receive import timeout_seconds
+from crossproof.store.transfer.retry import NETWORK_REMEDY
 from crossproof.store.tree import UnpackedPackage
 
 _SOLVE_TIMEOUTS = 20

@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -14,12 +15,13 @@ from crossproof.base import templates
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.base.machine import cpu_name, python_fingerprint
 from crossproof.base.schema import Schema
+from crossproof.config.runner import JobCommand
 from crossproof.execute.step import Limits, Outcome, Step
 from crossproof.execute.supervisor import Ending
 from crossproof.execute.user_environment import passed_on
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Refusal
 from crossproof.formats.results import Failure
-from crossproof.workspace.cache.memo import CacheKey
+from crossproof.workspace.cache.memo import CacheKey, log_uncached
 from crossproof.workspace.cache.python_packages import installed_builds
 from crossproof.workspace.workspace import Workspace
 
@@ -30,14 +32,15 @@ _MAX_BATCH = 250
 _STEADY_STREAM = 20
 """With so many jobs, the first answers come early enough to keep a compiler busy."""
 _STEADY = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
-_OUR_PYTHON = ("${python}", "-P", "-m")
-_FRONT_ENDS = "crossproof.frontends."
-_PACKAGES_UNDER_TEST = ("emx_onnx_cgen", "onnx", "onnxruntime")
 
 
 @dataclass(frozen=True)
 class Job:
-    command: tuple[str, ...]
+    """One question for a command, and the folder in which it answers."""
+
+    label: str
+    """What `--verbose` calls it."""
+    command: JobCommand
     folder: Path
     question: Schema
     seconds: float
@@ -48,10 +51,12 @@ class Job:
 
 
 class JobBatches(Generic[Answer]):
+    """Answers jobs from the cache, and shares out the rest between a few processes."""
+
     def __init__(self, workspace: Workspace, cwd: Path, answer_type: type[Answer]) -> None:
         self._workspace = workspace
         self._cwd = cwd
-        self._builds = installed_builds(_PACKAGES_UNDER_TEST)
+        self._installed_builds = cache(installed_builds)
         either: Any = answer_type | Refusal
         self._answers: TypeAdapter[Answer | Refusal] = TypeAdapter(either)
 
@@ -63,7 +68,7 @@ class JobBatches(Generic[Answer]):
     ) -> dict[Key, Answer | Refusal | Failure]:
         """`early` is given some of the answers while the rest are under way."""
         answers: dict[Key, Answer | Refusal | Failure] = {}
-        by_command: dict[tuple[str, ...], list[Key]] = {}
+        by_command: dict[JobCommand, list[Key]] = {}
         cache_keys = {key: self._cache_key(job) for key, job in jobs.items()}
         for key, job in jobs.items():
             job.folder.mkdir(parents=True, exist_ok=True)
@@ -82,8 +87,7 @@ class JobBatches(Generic[Answer]):
                 self._remember(cache_keys[key], jobs[key], answers[key])
 
         batches = [batch for each in by_command.items() for batch in self._split(*each)]
-        # Only our front ends are known to write answers in order, atomically, after other files.
-        unheard = [deque(keys) for keys in batches if is_our_front_end(jobs[keys[0]].command)]
+        unheard = [deque(keys) for keys in batches if jobs[keys[0]].command.streams]
         restored = dict(answers)
 
         def pass_on_answers() -> None:
@@ -104,18 +108,34 @@ class JobBatches(Generic[Answer]):
         return new
 
     def _cache_key(self, job: Job) -> CacheKey | None:
-        # What a project's own command depends on is not known.
-        if job.inputs is None or self._builds is None or not is_our_front_end(job.command):
+        declared = job.command.depends_on
+        if declared is None or job.inputs is None:
+            whose = "its command" if declared is None else "the `prepare` of its model"
+            log_uncached(job.label, f"{whose} has no `depends_on`")
             return None
-        machine = [python_fingerprint(), self._builds, cpu_name()]
-        identity = [job.command, job.question.model_dump_json(), job.decides_verdict, *machine]
-        return self._workspace.cache.key(identity, job.inputs, self._workspace.roots(self._cwd))
+        if (builds := self._installed_builds(declared.packages)) is None:
+            log_uncached(job.label, f"one of {', '.join(declared.packages)} is not from a wheel")
+            return None
+        files: list[Path] = []
+        for name in templates.expand_all(declared.files, {}):
+            path = self._cwd / name
+            if not (found := sorted(filter(Path.is_file, [path, *path.rglob("*")]))):
+                log_uncached(job.label, f"it depends on {name}, where there is no file")
+                return None
+            files += found
+        machine = [python_fingerprint(), builds, cpu_name()]
+        identity = [job.command.run, job.question.model_dump_json(), job.decides_verdict, *machine]
+        roots = self._workspace.roots(self._cwd)
+        return self._workspace.cache.key(job.label, identity, [*job.inputs, *files], roots)
 
     def _remember(
         self, cache_key: CacheKey | None, job: Job, answer: Answer | Refusal | Failure
     ) -> None:
         is_failure = isinstance(answer, Refusal) or getattr(answer, "errors", None)
-        if cache_key is None or isinstance(answer, Failure) or (is_failure and job.decides_verdict):
+        if cache_key is None:
+            return
+        if isinstance(answer, Failure) or (is_failure and job.decides_verdict):
+            log_uncached(job.label, "it failed")
             return
         given = {job.folder / JOB_FILE, *(job.inputs or ())}
         written = [path for path in sorted(job.folder.rglob("*")) if path.is_file()]
@@ -123,9 +143,9 @@ class JobBatches(Generic[Answer]):
         reads = getattr(answer, "reads", ())
         self._workspace.cache.save(cache_key, outputs, discovered=reads, folder=job.folder)
 
-    def _split(self, command: tuple[str, ...], keys: list[Key]) -> list[tuple[Key, ...]]:
+    def _split(self, command: JobCommand, keys: list[Key]) -> list[tuple[Key, ...]]:
         cores = self._workspace.jobs
-        streams = is_our_front_end(command) and len(keys) >= _STEADY_STREAM
+        streams = command.streams and len(keys) >= _STEADY_STREAM
         if streams and self._workspace.workers.has_work_waiting:
             cores -= 1  # It does better to compile than to wait for one more Python to start.
         count = max(min(cores, len(keys)), -(-len(keys) // _MAX_BATCH))
@@ -150,7 +170,7 @@ class JobBatches(Generic[Answer]):
         return answers
 
     def _start(self, jobs: Sequence[Job]) -> Outcome:
-        command = templates.expand_all(jobs[0].command, {"python": sys.executable})
+        command = templates.expand_all(jobs[0].command.run, {"python": sys.executable})
         step = Step(
             argv=[*command, *(str(job.folder) for job in jobs)],
             cwd=self._cwd,
@@ -168,10 +188,6 @@ class JobBatches(Generic[Answer]):
             return None
         except ValidationError as error:
             return Failure(status="error", message=f"its {ANSWER_FILE} is not valid: {error}")
-
-
-def is_our_front_end(command: tuple[str, ...]) -> bool:
-    return command[:-1] == _OUR_PYTHON and command[-1].startswith(_FRONT_ENDS)
 
 
 def _crashed(outcome: Outcome) -> Failure:

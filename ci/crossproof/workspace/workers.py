@@ -3,16 +3,13 @@
 import itertools
 import queue
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
 R = TypeVar("R")
 
 _NAME = "crossproof-worker"
-_RAMP_SECONDS = 0.01
-"""The longest that head starts may take to get every thread going."""
 
 
 class _Waiting(NamedTuple):
@@ -23,13 +20,13 @@ class _Waiting(NamedTuple):
 
 
 class Workers:
+    """A thread pool with two priorities. Only the main thread hands it work."""
+
     def __init__(self, count: int) -> None:
         self.count = count
         self._threads = ThreadPoolExecutor(count, _NAME)
         self._waiting: queue.PriorityQueue[_Waiting] = queue.PriorityQueue()
         self._order = itertools.count()
-        self._starting = threading.Lock()
-        self._latest: tuple[float, Future[Any]] | None = None
 
     @property
     def has_work_waiting(self) -> bool:
@@ -45,22 +42,13 @@ class Workers:
 
     def _do_next(self) -> None:
         """Called once for each piece of work, and does whichever is then the most urgent."""
-        with self._starting:
-            self._give_a_head_start()
-            _, _, future, work = self._waiting.get_nowait()
-            if not future.set_running_or_notify_cancel():
-                return
-            self._latest = time.monotonic(), future
+        _, _, future, work = self._waiting.get_nowait()
+        if not future.set_running_or_notify_cancel():
+            return
         try:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
-
-    def _give_a_head_start(self) -> None:
-        """Cached work is soon over, and two threads at it mostly hand Python's lock to and fro."""
-        if self._latest:
-            started, future = self._latest
-            wait([future], max(started + _RAMP_SECONDS / self.count - time.monotonic(), 0))
 
 
 def as_completed(

@@ -1,9 +1,9 @@
 """What every stage works with: an output folder, the executor, the store and some threads."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -26,6 +26,7 @@ from crossproof.workspace.workers import Workers, abandon, as_completed
 T = TypeVar("T")
 R = TypeVar("R")
 Background = Callable[[Callable[[], object]], None]
+"""Takes a piece of low-priority work."""
 
 UNPACKED = "bundles"
 """The folder in `work` for bundles' files."""
@@ -33,6 +34,8 @@ UNPACKED = "bundles"
 
 @dataclass(frozen=True)
 class Workspace:
+    """All that one run works with. Every stage is handed one."""
+
     out: Path
     output: OutputDirectory
     home: Path
@@ -106,26 +109,38 @@ class Workspace:
         items: Iterable[T],
         while_waiting: Callable[[], None] | None = None,
     ) -> dict[T, R]:
+        """As `as_each_ends`, but gives all the results at the end, in the order of `items`."""
+        distinct = dict.fromkeys(items)
+        with closing(self.as_each_ends(label, work, distinct, while_waiting)) as finished:
+            results = dict(finished)
+        return {item: results[item] for item in distinct}
+
+    def as_each_ends(
+        self,
+        label: str,
+        work: Callable[[T], R],
+        items: Collection[T],
+        while_waiting: Callable[[], None] | None = None,
+    ) -> Generator[tuple[T, R], None, None]:
         """Do `work` on the distinct items in parallel. An empty label shows no progress."""
-        distinct = list(dict.fromkeys(items))
-        progress = self.progress if label and distinct else Progress()
-        futures: list[Future[R]] = []
-        with progress.task(label, len(distinct)) as advance, self._cancel_on_exit(futures):
-            futures.extend(self.workers.submit(partial(work, item)) for item in distinct)
+        progress = self.progress if label and items else Progress()
+        futures: dict[Future[R], T] = {}
+        with progress.task(label, len(items)) as advance, self._cancel_on_exit(futures):
+            futures.update((self.workers.submit(partial(work, item)), item) for item in items)
             for future in as_completed(futures, while_waiting):
-                future.result()
+                yield futures[future], future.result()
                 advance(1)
-        return {item: future.result() for item, future in zip(distinct, futures, strict=True)}
 
     @contextmanager
     def in_background(self) -> Iterator[Background]:
-        """Takes work for cores that would be idle. What is left after the block stays undone."""
+        """Takes low-priority work for cores that would idle. What the block leaves stays undone."""
         futures: list[Future[object]] = []
         with self._cancel_on_exit(futures):
             yield lambda work: futures.append(self.workers.submit(work, low_priority=True))
 
     @contextmanager
-    def _cancel_on_exit(self, futures: list[Future[R]]) -> Iterator[None]:
+    def _cancel_on_exit(self, futures: Collection[Future[R]]) -> Iterator[None]:
+        """Work that has not started is dropped. After an error, running children are ended too."""
         try:
             yield
             abandon(futures)

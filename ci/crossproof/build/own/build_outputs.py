@@ -13,7 +13,7 @@ from crossproof.build.own.cmake import PROBE
 from crossproof.build.units import BuildOutput
 from crossproof.config.project_file import ProjectFile
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE
-from crossproof.workspace.cache.memo import CacheKey
+from crossproof.workspace.cache.memo import CacheKey, log_uncached
 from crossproof.workspace.workspace import Workspace
 
 _RECORD = "built.json"
@@ -45,7 +45,9 @@ def cache_key_for(
     runner, target, catalog = request.runner, request.runner.base.target, project.catalog
     digests = list(runner.tools.digests.values())
     declared = catalog.runners.is_declared(runner.name) or catalog.targets.is_declared(target.name)
+    label = f"building runner {runner.name} for {target.name}"
     if declared or not all(digests):
+        log_uncached(label, "only its own build tool knows what it reads")
         return None
     roots, data = workspace.roots(project.root), locations.data_root()
     folders = [runner.source_folder(), data / "runners" / "harness", data / "targets"]
@@ -61,7 +63,7 @@ def cache_key_for(
     ]
     definition = roots.portable(runner.definition.model_dump_json())
     identity = [definition, target.name, target.kind, digests, python_fingerprint()]
-    return workspace.cache.key([*identity, workspace.container_digest], files, roots)
+    return workspace.cache.key(label, [*identity, workspace.container_digest], files, roots)
 
 
 def remember(workspace: Workspace, key: CacheKey, built: BuildOutput, folder: Path) -> None:

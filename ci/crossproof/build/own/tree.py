@@ -48,8 +48,7 @@ class BuildTree:
     @property
     def may_reuse(self) -> bool:
         """Not with --no-cache."""
-        roots = self.workspace.roots(self.tools.cwd)
-        return self.workspace.cache.key(None, (), roots) is not None
+        return self.workspace.cache.enabled
 
     def with_variables(self, variables: Mapping[str, str]) -> "BuildTree":
         return replace(self, tools=self.tools.extended(variables=variables))

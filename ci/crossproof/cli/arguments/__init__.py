@@ -1,11 +1,27 @@
-"""The commands and their flags. Each module here but `shared` adds the commands of one area."""
+"""The commands and their flags. Each module here adds those of one area."""
 
 import argparse
-import importlib
-import pkgutil
 
+from crossproof.cli.arguments import cache, github, replay, reports, stages, targets, toolchains
 from crossproof.cli.arguments.shared import add_general_flags
 
+# In the order that a user meets them: trying a model, setting up a project, then running it in CI.
+_COMMANDS = {
+    "test": "build, package, run and compare every case",
+    "init": "write a config, a noxfile and a workflow for the models found here",
+    "doctor": "say what this machine has and lacks for each target",
+    "replay": "run and compare the cases in a bundle; needs no compiler",
+    "workflow": "generate the GitHub Actions workflow from the config",
+    "fetch": "put the targets' compilers and emulators in the store",
+    "build": "build the runners, into OUT/images",
+    "package": "build, and write OUT/bundles/TARGET.tar.gz",
+    "report": "merge the results of several runs, check them and report on them",
+    "matrix": "print CI's jobs as JSON, with the targets left out and why",
+    "durations": "write or refresh the file that balances shards",
+    "cache": "share the cache between CI jobs, through the private store",
+    "toolchain": "list, remove, pin, push or export toolchains",
+    "target": "make a target from what clinfo printed on a board",
+}
 _EXIT_STATUSES = (
     "Exit status: 0 all passed; 1 a case did not, or all were skipped; "
     "2 bad usage, config or bundle; 3 the environment failed."
@@ -20,18 +36,14 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    for name, summary in _COMMANDS.items():
         made = commands.add_parser(
             name, help=summary, description=summary, epilog=_EXIT_STATUSES, allow_abbrev=False
         )
         made.set_defaults(parser=made)
         add_general_flags(made)
-        return made
-
-    for area in sorted(module.name for module in pkgutil.iter_modules(__path__)):
-        if area != "shared":
-            importlib.import_module(f"{__name__}.{area}").add_commands(command)
+    for area in (cache, github, replay, reports, stages, targets, toolchains):
+        area.add_flags(commands.choices)
     return parser
 
 

@@ -6,8 +6,8 @@ from argparse import ArgumentTypeError
 from crossproof.cli.arguments import shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    cache = command("cache", "share the cache between CI jobs, through the private store")
+def add_flags(commands: shared.Commands) -> None:
+    cache = commands["cache"]
     cache.add_argument(
         "action", choices=["pull", "push"], help="pull before a job's work, and push after it"
     )

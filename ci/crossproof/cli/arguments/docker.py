@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from crossproof.cli.arguments import shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
+def add_flags(commands: shared.Commands) -> None:
     """This area has a flag, and no command."""
 
 

@@ -3,8 +3,8 @@
 from crossproof.cli.arguments import shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    init = command("init", "write a config, a noxfile and a workflow for the models found here")
+def add_flags(commands: shared.Commands) -> None:
+    init = commands["init"]
     init.add_argument(
         "--install",
         metavar="URL|PATH",
@@ -19,12 +19,12 @@ def add_commands(command: shared.NewCommand) -> None:
         help="may be repeated; default: the usual ones",
     )
 
-    workflow = command("workflow", "generate the GitHub Actions workflow from the config")
+    workflow = commands["workflow"]
     workflow.add_argument(
         "--check", action="store_true", help="write nothing, and exit with 1 if it is out of date"
     )
 
-    matrix = command("matrix", "print CI's jobs as JSON, with the targets left out and why")
+    matrix = commands["matrix"]
     shared.add_target_flags(matrix)
     matrix.add_argument(
         "--fork", action="store_true", help="as for a fork's pull request; default: from the event"

@@ -6,8 +6,8 @@ from pathlib import Path
 from crossproof.cli.arguments import docker, reports, shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    replay = command("replay", "run and compare the cases in a bundle; needs no compiler")
+def add_flags(commands: shared.Commands) -> None:
+    replay = commands["replay"]
     replay.add_argument(
         "bundles",
         nargs="+",

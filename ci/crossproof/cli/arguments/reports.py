@@ -5,12 +5,11 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from crossproof.cli.arguments import shared
+from crossproof.config.metrics import DEFAULT_MAX_GROWTH, HEADLINES, METRICS
 
-_METRICS = ("flash", "ram", "stack", "heap", "instructions")
 
-
-def add_commands(command: shared.NewCommand) -> None:
-    report = command("report", "merge the results of several runs, check them and report on them")
+def add_flags(commands: shared.Commands) -> None:
+    report = commands["report"]
     report.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a results.json, or a folder to search"
     )
@@ -26,7 +25,7 @@ def add_commands(command: shared.NewCommand) -> None:
         help="fail if this target has no results; may be repeated",
     )
     add_report_flags(report)
-    durations = command("durations", "write or refresh the file that balances shards")
+    durations = commands["durations"]
     durations.add_argument(
         "paths",
         nargs="*",
@@ -44,7 +43,7 @@ def add_commands(command: shared.NewCommand) -> None:
     durations.add_argument(
         "--prune", action="store_true", help="remove these targets' cases that were not planned"
     )
-    doctor = command("doctor", "say what this machine has and lacks for each target")
+    doctor = commands["doctor"]
     shared.add_target_flags(doctor)
     doctor.add_argument(
         "--docker", action="store_true", help="check the Docker engine, in place of the toolchains"
@@ -61,7 +60,8 @@ def add_report_flags(parser: ArgumentParser) -> None:
         type=_growth_limits,
         action="extend",
         metavar="[METRIC=]PERCENT",
-        help="over the baseline; may be repeated; default: 2%% for flash, ram and instructions",
+        help=f"over the baseline; may be repeated; default: {DEFAULT_MAX_GROWTH:g}%% for "
+        f"{', '.join(HEADLINES[:-1])} and {HEADLINES[-1]}",
     )
     parser.add_argument(
         "--github",
@@ -82,8 +82,8 @@ def _growth_limits(text: str) -> list[tuple[str, float | None]]:
     limits = []
     for item in _names(text.lower()):
         metric, _, limit = item.rpartition("=")
-        if metric and metric not in _METRICS:
-            raise ArgumentTypeError(f"'{metric}' is not one of {', '.join(_METRICS)}")
+        if metric and metric not in METRICS:
+            raise ArgumentTypeError(f"'{metric}' is not one of {', '.join(METRICS)}")
         if not re.fullmatch(r"\d{1,9}(\.\d+)?%?|off", limit):
             raise ArgumentTypeError(f"'{limit}' is neither a percentage, like 2.5%, nor off")
         limits.append((metric, None if limit == "off" else float(limit.removesuffix("%"))))

@@ -4,17 +4,20 @@ import argparse
 import math
 import re
 from argparse import ArgumentParser
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
-NewCommand = Callable[[str, str], ArgumentParser]
-"""Makes a command's parser from its name and summary."""
+Commands = Mapping[str, ArgumentParser]
+"""Each command's parser, by its name."""
 
 
 def add_general_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: crossproof.yaml")
     parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="default: every core")
     parser.add_argument("--offline", action="store_true", help="fail rather than use the network")
+    parser.add_argument(
+        "--verbose", "-v", action="store_true", help="show each command, and why it was not cached"
+    )
     parser.add_argument("--debug", action="store_true", help="show the traceback of an error")
 
 

@@ -3,13 +3,9 @@
 from crossproof.cli.arguments import docker, reports, shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    for name, summary in (
-        ("test", "build, package, run and compare every case"),
-        ("build", "build the runners, into OUT/images"),
-        ("package", "build, and write OUT/bundles/TARGET.tar.gz"),
-    ):
-        staged = command(name, summary)
+def add_flags(commands: shared.Commands) -> None:
+    for name in ("test", "build", "package"):
+        staged = commands[name]
         shared.add_model_flags(staged)
         shared.add_target_flags(staged)
         shared.add_case_flags(staged)

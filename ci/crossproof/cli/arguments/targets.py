@@ -3,8 +3,8 @@
 from crossproof.cli.arguments import shared
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    target = command("target", "make a target from what clinfo printed on a board")
+def add_flags(commands: shared.Commands) -> None:
+    target = commands["target"]
     target.add_argument("action", choices=["import-clinfo"])
     target.add_argument("file", metavar="FILE", help="clinfo's output, or - for standard input")
     target.add_argument("--name", help="the target's name; by default, made from the device's")

@@ -11,12 +11,12 @@ _ACTIONS = (
 )
 
 
-def add_commands(command: shared.NewCommand) -> None:
-    fetch = command("fetch", "put the targets' compilers and emulators in the store")
+def add_flags(commands: shared.Commands) -> None:
+    fetch = commands["fetch"]
     shared.add_target_flags(fetch)
     docker.add_docker_flag(fetch)
 
-    toolchain = command("toolchain", "list, remove, pin, push or export toolchains")
+    toolchain = commands["toolchain"]
     toolchain.add_argument(
         "action", choices=["list", "remove", "pin", "push", "env"], help=_ACTIONS
     )

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from crossproof.base import github_actions
+from crossproof.base import ci_job
 from crossproof.base.errors import CrossproofError, EnvironmentFailure, ExitStatus
 from crossproof.base.schema import format_size
 from crossproof.base.wording import counted
@@ -14,7 +14,7 @@ from crossproof.store import access
 from crossproof.workspace.cache.entries import machine_cache
 from crossproof.workspace.cache.shared import MANUAL
 from crossproof.workspace.cache.shared.place import SharedCache
-from crossproof.workspace.cache.shared.scopes import current_origin
+from crossproof.workspace.cache.shared.scopes import current_scopes
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> ExitStatus:
 
 
 def _place(arguments: Namespace) -> SharedCache:
-    origin = current_origin().given(arguments.repository, arguments.branch, arguments.pull_request)
+    origin = current_scopes().given(arguments.repository, arguments.branch, arguments.pull_request)
     return SharedCache(*machine_cache(), origin, arguments.name, arguments.part)
 
 
@@ -75,7 +75,7 @@ def _entries(number: int) -> str:
 
 
 def _warn(text: str) -> None:
-    if github_actions.is_active():
+    if ci_job.is_on_github():
         print("::warning::" + printable(text).replace("%", "%25").replace("\n", "%0A"))
     else:
         print(f"warning: {printable(text)}", file=sys.stderr)

@@ -9,7 +9,7 @@ import yaml
 from rich.table import Table
 from rich.text import Text
 
-from crossproof.base import templates
+from crossproof.base import ci_job, templates
 from crossproof.base.errors import EnvironmentFailure, ExitStatus, UsageError, choices_remedy
 from crossproof.base.hashing import file_sha256
 from crossproof.base.schema import format_size
@@ -126,19 +126,14 @@ def _push(arguments: Namespace, project: ProjectFile, store: Store) -> None:
 
 
 def _env(arguments: Namespace, project: ProjectFile, store: Store) -> None:
-    files = [access.setting(name) for name in ("GITHUB_ENV", "GITHUB_PATH")]
-    if arguments.github and not all(files):
-        raise UsageError(
-            "--github needs GITHUB_ENV and GITHUB_PATH, which GitHub Actions sets.",
-            'In a shell, use: eval "$(crossproof toolchain env NAME)"',
-        )
+    files = ci_job.export_files() if arguments.github else ()
     names = _required_recipes(arguments, project)
     exports = exports_of(store.ensure(name, project.catalog.recipes[name]) for name in names)
     if not arguments.github:
         sys.stdout.write(exports.for_shell)
         return
     for file, text in zip(files, (exports.for_github_env, exports.for_github_path), strict=True):
-        with Path(file).open("a", encoding="utf-8") as stream:
+        with file.open("a", encoding="utf-8") as stream:
             stream.write(text)
     common.say(f"Exported {', '.join(names)} to the job's later steps.")
 

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from crossproof.base import locations
+from crossproof.base.ci_job import setting
 from crossproof.base.errors import CrossproofError
 from crossproof.base.schema import format_size
 from crossproof.cli.doctor.findings import Finding, Section, State
@@ -103,7 +104,7 @@ def _home() -> Finding:
 
 def _private_store() -> Finding:
     subject = "private store"
-    if not access.setting(access.STORE):
+    if not setting(access.STORE):
         return Finding(State.NOTE, subject, f"none, since {access.STORE} is not set")
     try:
         access.s3_object("store:")

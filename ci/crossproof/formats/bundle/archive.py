@@ -21,7 +21,6 @@ from crossproof.base.files import replacing
 from crossproof.base.hashing import file_sha256
 from crossproof.base.schema import format_size
 from crossproof.formats.bundle.manifest import BUNDLE_FORMAT, Manifest
-from crossproof.formats.bundle.parallel_gzip import compressing
 
 MAX_MANIFEST_BYTES = 256 << 20
 MAX_UNPACKED_BYTES = 16 << 30
@@ -32,6 +31,7 @@ _GZIP = b"\x1f\x8b"
 _MANIFEST = "manifest.json"
 _CHECKSUM = "manifest.sha256"
 _FILE = re.compile(r"files/([0-9a-f]{64})")
+_GZIP_LEVEL = 1  # On images, level 3 saves 2% and takes a quarter longer.
 _FETCH_AGAIN = "Download or package the bundle again."
 
 
@@ -60,14 +60,14 @@ class Bundle:
         return self.folder / sha256
 
 
-def write_bundle(path: Path, manifest: Manifest, files: BundleFiles, threads: int = 1) -> None:
+def write_bundle(path: Path, manifest: Manifest, files: BundleFiles) -> None:
     """The bytes depend on the content alone: no times, owners or local names."""
     text = manifest.model_dump_json(indent=1).encode() + b"\n"
     checksum = f"{hashlib.sha256(text).hexdigest()}  {_MANIFEST}\n".encode()
     images = {case.work.image.file for case in manifest.cases if hasattr(case.work, "image")}
     with (
         replacing(path) as raw,
-        compressing(raw, threads) as compressed,
+        gzip.GzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.USTAR_FORMAT) as archive,
     ):
         _add(archive, _MANIFEST, io.BytesIO(text), 0o644)

@@ -67,18 +67,22 @@ class BundledTrace(Schema):
 
 
 class Runnable(Schema):
+    """A case that runs in the harness: a sequence of calls, and what each should give."""
+
     image: BundledImage
     model: Sha256 | None = None
     """For a runner that loads its model at run time."""
     inputs: Sha256
+    """A record stream with each call's inputs."""
     expected: Sha256
+    """A record stream with as many calls' outputs."""
     reference: str
     signature: Signature
     tolerance: Tolerance
     timeout: Seconds
     warnings: tuple[str, ...] = ()
     network: Sha256 | None = None
-    """A `layers.Network` in JSON."""
+    """A `tensors.layers.Network` in JSON."""
     trace: BundledTrace | None = None
     unchecked: Failure | None = None
     """The outcome of a clean run, where there is nothing to compare it with."""

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from crossproof.frontends.engine_source import buffer_arguments, engine_source, type_initializer
-from crossproof.frontends.onnx.generator import ENTRY_POINT, TRACE_NEXT, Generated
+from crossproof.frontends.onnx.emx.generator import ENTRY_POINT, Generated
 from crossproof.frontends.onnx.halves import HALF_DTYPES
 from crossproof.tensors.spec import Signature
 
@@ -61,7 +61,7 @@ def _tracer(generated: Generated) -> str:
     rows = "".join(f"        {{{n}, {type_initializer(spec)}}},\n" for n, spec in generated.traced)
     return f"""\
 /* Weak, so that the link that measures flash can replace it, and so drop the table. */
-__attribute__((weak, noinline)) void {TRACE_NEXT}(const void *data) {{
+__attribute__((weak, noinline)) void {generated.tracer}(const void *data) {{
     static const struct {{
         uint32_t number;
         crossproof_tensor_type type;

@@ -6,7 +6,7 @@ from typing import Any
 import onnx
 from onnx import FunctionProto, NodeProto, TypeProto, helper, inliner
 
-from crossproof.frontends.onnx.generator import operator_names
+from crossproof.frontends.onnx.emx.generator import operator_names
 from crossproof.frontends.onnx.graphs import Index, attribute, input_at, with_nested
 from crossproof.frontends.onnx.names import separate_value_names
 from crossproof.frontends.onnx.shapes import resolve_shapes

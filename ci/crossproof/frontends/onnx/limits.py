@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import onnx
 from onnx import NodeProto, TensorProto, ValueInfoProto
 
+from crossproof.frontends.onnx.emx.generator import operator_names
 from crossproof.frontends.onnx.expansion import has_definition
-from crossproof.frontends.onnx.generator import operator_names
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, describe_node, true_inputs, with_nested
 from crossproof.frontends.serve import Unsupported
 from crossproof.tensors.spec import MAX_RANK

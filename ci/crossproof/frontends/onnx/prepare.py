@@ -7,12 +7,13 @@ from pathlib import Path
 
 import onnx
 
+from crossproof.base.wording import counted
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.dims import pin_dims
+from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
 from crossproof.frontends.onnx.engine import SOURCE, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
-from crossproof.frontends.onnx.generator import Generated, GeneratorRefusal, generate
 from crossproof.frontends.onnx.graphs import Index, describe_node
 from crossproof.frontends.onnx.halves import widen_halves
 from crossproof.frontends.onnx.limits import check_supported, interface_problems
@@ -115,7 +116,7 @@ def signature_of(graph: onnx.GraphProto) -> Signature:
 def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
     if count := layers_in_float(graph, Index.of(graph)):
         yield (
-            f"this quantised (QDQ) model has {count} layer{'s' * (count > 1)} computed in float, "
+            f"this quantised (QDQ) model has {counted(count, 'layer')} computed in float, "
             "so its memory and instruction figures are not those of integer kernels. "
             "Quantise it in the QOperator format for integer arithmetic."
         )

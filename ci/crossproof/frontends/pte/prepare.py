@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
 from crossproof.base.locations import data_root
+from crossproof.base.wording import counted
 from crossproof.config.project import Model
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.pte.method import Method, read_method
@@ -75,7 +76,7 @@ def _warnings(method: Method) -> Iterator[str]:
     count = sum(layer.operator in _HEAVY_OPERATORS for layer in method.layers)
     if dequantizes and count:
         yield (
-            f"this quantised model has {count} layer{'s' * (count > 1)} computed in float, "
+            f"this quantised model has {counted(count, 'layer')} computed in float, "
             "so its memory and instruction figures are not those of integer kernels."
         )
 

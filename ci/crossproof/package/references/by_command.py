@@ -13,7 +13,7 @@ from crossproof.formats.results import Failure
 from crossproof.package.inputs import Stimulus
 from crossproof.package.references.expected import Expected, LayerTrace, Question, shares_numbers
 from crossproof.plan.cases import Program
-from crossproof.workspace.job_batches import Job, JobBatches, is_our_front_end
+from crossproof.workspace.job_batches import Job, JobBatches
 from crossproof.workspace.workspace import Workspace
 
 _START_UP_SECONDS = 60
@@ -51,10 +51,12 @@ def from_commands(
             *map(Path, prepared.answer.reads),
             *(folder / name for name in asked.inputs),
         )
-        # Only our own `prepare` of this very file is known to list all that the file reads.
+        # Only a `prepare` of this very file that can be cached lists all that the file reads.
         command, described = program.describer.runner.prepare, program.describer.model
-        known = is_our_front_end(command) and computing.model.path == described.path
+        known = command and command.depends_on and computing.model.path == described.path
+        assert computing.runner.reference
         jobs[program] = Job(
+            f"the reference for {computing.model.shown_path}",
             computing.runner.reference,
             folder,
             asked,

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from crossproof.formats.results import Failure
 from crossproof.plan.cases import PlannedTarget, Program
-from crossproof.run.emulator import Emulator
+from crossproof.run.device import DeviceUnderTest
 from crossproof.tensors.spec import Signature
 
-Hosts = Mapping[PlannedTarget, Emulator | Failure]
+Hosts = Mapping[PlannedTarget, DeviceUnderTest | Failure]
 """The emulator of each target that references run on."""
 
 

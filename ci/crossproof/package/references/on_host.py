@@ -9,7 +9,6 @@ from crossproof.base.machine import cpu_name
 from crossproof.build.builder import Images
 from crossproof.formats import traces
 from crossproof.formats.results import Failure
-from crossproof.judge.compare import wrong_values
 from crossproof.package.inputs import Stimulus
 from crossproof.package.references.expected import (
     Expected,
@@ -20,7 +19,8 @@ from crossproof.package.references.expected import (
 )
 from crossproof.plan.cases import Plan, Program
 from crossproof.plan.guest_files import guest_files
-from crossproof.run.emulator import Emulator
+from crossproof.run.case import prefill_for
+from crossproof.run.device import DeviceUnderTest
 from crossproof.run.ending import Completed, run_image
 from crossproof.run.invocation import Invocation
 from crossproof.run.standalone import printout
@@ -50,7 +50,9 @@ class HostReferences:
             return (
                 failure if failure.cause else failure.reworded(f"The reference ({source}) failed. ")
             )
-        stimulus.expected_path(self._workspace.work).write_bytes(records.encode(outcome.tensors))
+        stimulus.expected_path(self._workspace.work).write_bytes(
+            records.encode_calls(outcome.calls)
+        )
         trace = None
         if outcome.trace:
             stimulus.trace_path(self._workspace.work).write_bytes(
@@ -67,7 +69,7 @@ class HostReferences:
 
     def _on_host(
         self, stimulus: Stimulus, program: Program, timeout: float
-    ) -> tuple[Emulator, Invocation] | Failure:
+    ) -> tuple[DeviceUnderTest, Invocation] | Failure:
         target = self._plan.host_of(program)
         image, host = self._images[target, program], self._hosts[target]
         if isinstance(image, Failure):
@@ -82,8 +84,9 @@ class HostReferences:
             files = guest_files(program, root)
         except UsageError as error:
             return Failure.from_error(error, f"{program.model.shown_path}: ")
-        invocation = Invocation(image.path, image.entry, inputs, model, timeout, False, libraries)
-        return host, replace(invocation, files=files, project=root)
+        label = f"the reference for {program.model.shown_path} on {stimulus.input_set.name}"
+        invocation = Invocation(label, image.path, image.entry, inputs, model, timeout)
+        return host, replace(invocation, libraries=libraries, files=files, project=root)
 
     def _print_on_host(
         self, stimulus: Stimulus, program: Program, question: Question
@@ -91,7 +94,7 @@ class HostReferences:
         if isinstance(ready := self._on_host(stimulus, program, question.timeout), Failure):
             return ready
         root = self._plan.project.root
-        outputs = print_on_host(self._workspace, *ready, program, root, question.signature)
+        outputs = print_on_host(*ready, program, root, question.signature)
         if isinstance(outputs, Failure):
             return outputs
         self._printout_path(stimulus).write_bytes(printout.encode(outputs))
@@ -103,16 +106,16 @@ class HostReferences:
         if isinstance(ready := self._on_host(stimulus, program, timeout), Failure):
             return ready
         host, invocation = ready[0], replace(ready[1], fresh=fresh)
-        first = run_image(self._workspace, host, invocation, prefill=None)
+        first = run_image(host, invocation)
         if isinstance(first, Failure):
             return first
         # An element that the reference never writes would otherwise be expected to hold the fill.
-        prefill = [wrong_values(tensor) for tensor in first.stream.tensors]
+        invocation = replace(invocation, prefill=prefill_for(first.stream.calls))
         # The second run gives the intermediate tensors too, unless tracing upsets it.
         traced = replace(invocation, trace=shares_numbers(stimulus.program))
-        second = run_image(self._workspace, host, traced, prefill)
+        second = run_image(host, traced)
         if traced.trace and (isinstance(second, Failure) or _unsteady(first, second) is not None):
-            second = run_image(self._workspace, host, invocation, prefill)
+            second = run_image(host, invocation)
         if isinstance(second, Failure):
             return second
         if (index := _unsteady(first, second)) is None:

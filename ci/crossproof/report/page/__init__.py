@@ -9,6 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from crossproof.config.metrics import METRICS
 from crossproof.formats.results import Result, Results
 from crossproof.report import matrix, sentences
 from crossproof.report.replay_command import replay_command
@@ -56,6 +57,7 @@ def _data(results: Results, out: Path) -> dict[str, Any]:
     grid = matrix.of(results)
     return {
         "headings": [printable(each) for each in grid.headings],
+        "metrics": {name: metric._asdict() for name, metric in METRICS.items()},
         "limits": results.baseline.max_growth if results.baseline else None,
         "rows": [
             {

@@ -26,8 +26,8 @@ function factsOf(item, limits) {
     ["Reference", item.reference],
     ["Tests", item.tests !== undefined && whole(item.tests)],
     ["Largest error", item.max_abs_error !== undefined && real(item.max_abs_error)],
-    ...measured.map(([metric, title]) => [title, [
-      whole(item.metrics[metric]), metric !== "instructions" && " bytes", change(item, metric, limits),
+    ...measured.map(([metric, { title, in_bytes }]) => [title, [
+      whole(item.metrics[metric]), in_bytes && " bytes", change(item, metric, limits),
     ]]),
     ["Log", item.log && (LOG_NAME.test(item.log) ? el("a", { href: item.log }, item.log) : item.log)],
   ].filter(([, value]) => value);

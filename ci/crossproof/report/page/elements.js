@@ -1,6 +1,7 @@
 // Makes elements and formats numbers. Data enters the page only as text nodes and attribute values.
 
-const METRICS = { flash: "Flash", ram: "RAM", stack: "Stack", heap: "Heap", instructions: "Instructions" };
+const data = JSON.parse(document.getElementById("data").textContent);
+const METRICS = data.metrics;
 const LOOKS = new Map([["pass", ["good", "✓"]], ["xfail", ["mild", "!"]], ["skip", ["plain", "–"]]]);
 const GROUPED = new Intl.NumberFormat("en");
 
@@ -34,7 +35,7 @@ const mark = (status) => el("span", { "aria-hidden": "true" }, `${markOf(status)
 
 function amount(metric, value) {
   if (value === undefined) return "–";
-  if (metric === "instructions") return whole(value);
+  if (!METRICS[metric].in_bytes) return whole(value);
   for (const [unit, scale] of [["GiB", 2 ** 30], ["MiB", 2 ** 20], ["KiB", 2 ** 10]]) {
     if (value >= scale) return `${Number((value / scale).toFixed(1))} ${unit}`;
   }

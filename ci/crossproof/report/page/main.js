@@ -1,6 +1,5 @@
 // Joins the filters, the tables and the chosen case.
 
-const data = JSON.parse(byId("data").textContent);
 const cases = data.rows.flatMap((row) => row.cells.flat().map((item) => Object.assign(item, { label: row.label })));
 for (const [index, item] of cases.entries()) {
   item.index = index;
@@ -10,7 +9,7 @@ for (const [index, item] of cases.entries()) {
 
 const statuses = new Set();
 const view = {
-  order: { key: data.limits ? "growth" : "flash", descending: true },
+  order: { key: data.limits ? "growth" : FIGURES[0], descending: true },
   choose(item) {
     show(item);
     history.replaceState(null, "", `#${encodeURIComponent(item.id)}`);

@@ -2,7 +2,7 @@
 
 const PAGE_ROWS = 25;
 const CELL_CHIPS = 8;
-const FIGURES = ["flash", "ram", "instructions"];
+const FIGURES = Object.keys(METRICS).filter((metric) => METRICS[metric].is_headline);
 
 // Draws `items` into `host` a page at a time. The buttons outlive a page, and so keep the focus.
 function paged(host, noun, items, tableOf, whenEmpty) {
@@ -87,10 +87,10 @@ function drawFigures(data, view) {
     } }, title));
   const growthCell = (item) => {
     const metric = FIGURES.find((each) => growth(item, each) > 0 && growth(item, each) === largestGrowth(item));
-    return el("td", { class: "number quiet" }, !item.baseline ? "new" : metric ? METRICS[metric] : "none");
+    return el("td", { class: "number quiet" }, !item.baseline ? "new" : metric ? METRICS[metric].title : "none");
   };
   paged(byId("figures"), "cases", items, (page) => table(
-    [column("Case"), FIGURES.map((metric) => sorter(metric, METRICS[metric])),
+    [column("Case"), FIGURES.map((metric) => sorter(metric, METRICS[metric].title)),
       data.limits && sorter("growth", "Most growth")],
     page.map((item) => el("tr", {},
       el("th", { scope: "row" }, caseButton(item, view, { class: "link" }, item.label, " ",

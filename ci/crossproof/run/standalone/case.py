@@ -6,22 +6,22 @@ from crossproof.formats.bundle.manifest import BundledCase, Expectation, Standal
 from crossproof.formats.results import Failure, Result
 from crossproof.judge.budgets import Measured, check_budget, measure
 from crossproof.judge.verdict import apply_xfail, judge_failure
-from crossproof.run.emulator import Emulator
+from crossproof.run.device import DeviceUnderTest
+from crossproof.run.driver import Ran
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran
 from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone import printout
 from crossproof.run.standalone.comparison import Verdict, compare_printed
 from crossproof.run.standalone.ending import Finished, read_standalone_ending
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import describe
-from crossproof.workspace.workspace import Workspace
 
 
 def standalone_invocation(
-    bundle: Bundle, work: StandaloneRun, timeout: float | None = None
+    bundle: Bundle, case_id: str, work: StandaloneRun, timeout: float | None = None
 ) -> Invocation:
     return Invocation(
+        label=case_id,
         image=bundle.file(work.image.file),
         entry=work.image.entry,
         inputs=None,
@@ -34,11 +34,7 @@ def standalone_invocation(
 
 
 def run_standalone_case(
-    workspace: Workspace,
-    emulator: Emulator,
-    bundle: Bundle,
-    case: BundledCase,
-    timeout: float | None,
+    device: DeviceUnderTest, bundle: Bundle, case: BundledCase, timeout: float | None
 ) -> tuple[Result, str]:
     """The result and its log."""
     work = case.work
@@ -48,20 +44,20 @@ def run_standalone_case(
         return judge_failure(case, expected), ""
     specs = work.expectation.outputs if work.expectation else ()
 
-    invocation = standalone_invocation(bundle, work, timeout)
+    invocation = standalone_invocation(bundle, case.label.id, work, timeout)
 
     def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
-        end = read_standalone_ending(emulator, invocation, work.rules, specs, ran)
+        end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran)
         if isinstance(end, Failure):
             return judge_failure(case, end), end
         measured = measure(work.image.footprint, end.stream, _model_size(bundle, work), tensors=0)
         return _judge(case, work.expectation, end, expected, measured), end
 
-    (result, end), access = launch_sparing_own_traps(workspace, emulator, invocation, None, judge)
+    (result, end), access = launch_sparing_own_traps(device.with_last_driver(), invocation, judge)
     result = access.noted_in(result)
-    return apply_xfail(case, result) if isinstance(
-        end, Finished
-    ) else result, work.image.log + end.log
+    if isinstance(end, Finished):
+        result = apply_xfail(case, result)
+    return result, work.image.log + end.log
 
 
 def _model_size(bundle: Bundle, work: StandaloneRun) -> int:

@@ -12,10 +12,10 @@ from crossproof.config.standalone import ConsoleRules
 from crossproof.execute.step import Outcome
 from crossproof.execute.supervisor import Ending
 from crossproof.formats.results import Failure
+from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import abnormal_end
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran
 from crossproof.run.standalone.numbers import Unreadable
 from crossproof.run.standalone.printout import Printed, read_outputs
 from crossproof.tensors.spec import OutputSpec
@@ -48,8 +48,8 @@ def read_standalone_ending(
 ) -> Finished | Failure:
     if isinstance(ran, Failure):
         return ran
-    outcome, written = ran
-    if failure := abnormal_end(outcome, written, emulator, invocation):
+    outcome, written = ran.outcome, ran.written
+    if failure := abnormal_end(ran, emulator, invocation):
         return failure
     if outcome.ending is Ending.OUTPUT_LIMIT:
         message = f"It {outcome.summary}.{last_words(outcome.output)}"

@@ -7,19 +7,17 @@ from pathlib import Path
 from crossproof.base.errors import UsageError
 from crossproof.formats.results import Failure
 from crossproof.plan.cases import Program
-from crossproof.run.emulator import Emulator
+from crossproof.run.device import DeviceUnderTest
+from crossproof.run.driver import Ran
 from crossproof.run.invocation import Invocation
-from crossproof.run.launch import Ran, launch
 from crossproof.run.standalone.arguments import launch_for
 from crossproof.run.standalone.ending import read_standalone_ending
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import Signature
-from crossproof.workspace.workspace import Workspace
 
 
 def print_on_host(
-    workspace: Workspace,
-    host: Emulator,
+    host: DeviceUnderTest,
     invocation: Invocation,
     program: Program,
     root: Path,
@@ -35,7 +33,7 @@ def print_on_host(
     rules = program.standalone.rules
 
     def judge(ran: Ran | Failure) -> Sequence[Printed] | Failure:
-        end = read_standalone_ending(host, invocation, rules, signature.outputs, ran)
+        end = read_standalone_ending(host.emulator, invocation, rules, signature.outputs, ran)
         if isinstance(end, Failure):
             return end
         return (
@@ -44,7 +42,5 @@ def print_on_host(
             else end.outputs
         )
 
-    end, access = launch(
-        workspace, host, invocation, None, judge, lambda end: not isinstance(end, Failure)
-    )
+    end, access = host.launch(invocation, judge, lambda end: not isinstance(end, Failure))
     return access.noted_in(end) if isinstance(end, Failure) else end

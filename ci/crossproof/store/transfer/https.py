@@ -1,25 +1,21 @@
 """Downloads over HTTPS, through the proxies and with the CAs that the environment names."""
 
 import re
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+import truststore
 import urllib3
 
-from crossproof.base.certificates import trusted_authorities
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.store.transfer.addresses import without_secrets
-from crossproof.store.transfer.receive import (
-    CHUNK_BYTES,
-    Body,
-    Download,
-    Interrupted,
-    receive,
-    timeout_seconds,
-)
+from crossproof.store.transfer.receive import CHUNK_BYTES, Body, Download, receive, timeout_seconds
+from crossproof.store.transfer.retry import Interrupted
 
 PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 _LONGEST_WAIT_SECONDS = 60
@@ -37,9 +33,24 @@ class Bearer(requests.auth.AuthBase):
         return request
 
 
+class _SystemTrust(requests.adapters.HTTPAdapter):
+    """requests alone ignores the machine's certificate authorities, and so a company's proxy."""
+
+    def build_connection_pool_key_attributes(self, *arguments: Any, **more: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **more)
+        if "ca_certs" not in pool and "ca_cert_dir" not in pool:  # As REQUESTS_CA_BUNDLE names.
+            pool["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return host, pool
+
+
+def new_session() -> requests.Session:
+    session = requests.Session()
+    session.mount("https://", _SystemTrust())
+    return session
+
+
 def download(url: str, file: Path, wanted: Download, bearer: str | None = None) -> None:
-    with requests.Session() as session:
-        session.verify = trusted_authorities()
+    with new_session() as session:
         session.auth = Bearer(bearer) if bearer else None
         receive(without_secrets(url), _Resource(url, session).open, file, wanted)
 

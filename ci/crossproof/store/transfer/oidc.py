@@ -9,19 +9,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import requests
-
-from crossproof.base.certificates import trusted_authorities
+from crossproof.base import ci_job
+from crossproof.base.ci_job import setting
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.access import Identity
-from crossproof.store.transfer.https import PASSING_STATUSES, Bearer, network_errors
-from crossproof.store.transfer.receive import (
-    BACKOFF_SECONDS,
-    NETWORK_REMEDY,
-    Interrupted,
-    timeout_seconds,
-)
+from crossproof.store.transfer.https import PASSING_STATUSES, Bearer, network_errors, new_session
+from crossproof.store.transfer.receive import timeout_seconds
+from crossproof.store.transfer.retry import Interrupted, retrying
 
 DEFAULT_AUDIENCE = "sts.amazonaws.com"
 _SERVICE = "GitHub's token service"
@@ -54,23 +49,16 @@ class Token:
 
 def fetch_token(identity: Identity, pause: Callable[[float], None]) -> Token:
     if identity is Identity.VARIABLE:
-        return Token(access.setting(access.TOKEN))
+        return Token(setting(access.TOKEN))
     if identity is Identity.FILE:
         return _from_file()
-    waits = iter(BACKOFF_SECONDS)
-    while True:
-        try:
-            return _from_github()
-        except Interrupted as interruption:
-            if (wait := next(waits, None)) is None:
-                raise EnvironmentFailure(f"{_SERVICE}: {interruption}.", NETWORK_REMEDY) from None
-            pause(wait)
+    return retrying(_SERVICE, _from_github, pause)
 
 
 def _from_file() -> Token:
-    variable = access.TOKEN_FILE if access.setting(access.TOKEN_FILE) else access.AWS_TOKEN_FILE
+    variable = access.TOKEN_FILE if setting(access.TOKEN_FILE) else access.AWS_TOKEN_FILE
     try:
-        return Token(Path(access.setting(variable)).read_text("ascii", "replace").strip())
+        return Token(Path(setting(variable)).read_text("ascii", "replace").strip())
     except OSError as error:
         # The name is not shown, in case it is the token itself.
         raise EnvironmentFailure(
@@ -80,12 +68,12 @@ def _from_file() -> Token:
 
 
 def _from_github() -> Token:
-    with network_errors(_SERVICE):
-        response = requests.get(
-            access.setting(access.GITHUB_URL),
-            params={"audience": access.setting(access.AUDIENCE) or DEFAULT_AUDIENCE},
-            auth=Bearer(access.setting(access.GITHUB_BEARER)),
-            verify=trusted_authorities(),
+    url, bearer = ci_job.token_service() or ("", "")
+    with network_errors(_SERVICE), new_session() as session:
+        response = session.get(
+            url,
+            params={"audience": setting(access.AUDIENCE) or DEFAULT_AUDIENCE},
+            auth=Bearer(bearer),
             timeout=timeout_seconds(),
         )
     if response.status_code in PASSING_STATUSES:

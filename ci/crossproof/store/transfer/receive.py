@@ -15,12 +15,9 @@ from crossproof.base.hashing import file_sha256
 from crossproof.base.progress import Advance, Progress
 from crossproof.base.schema import format_size
 from crossproof.store.space import SPACE_REMEDY, require_space
+from crossproof.store.transfer.retry import Interrupted, retrying
 
 CHUNK_BYTES = 1 << 16
-BACKOFF_SECONDS = (0.5, 1.0, 2.0)
-"""The waits between tries. A try that gets further than any before it starts them again."""
-NETWORK_REMEDY = "Check the network and the proxy settings, and try again."
-
 _TIMEOUT_VARIABLE = "CROSSPROOF_NETWORK_TIMEOUT"
 _CHECKPOINT_SECONDS = 0.5
 
@@ -48,14 +45,6 @@ class Body:
 
 
 Opener = Callable[[int], AbstractContextManager[Body]]
-
-
-class Interrupted(Exception):
-    """A failure that another try may not meet. Its text is a phrase that holds no secret."""
-
-    def __init__(self, reason: str, wait: float = 0) -> None:
-        super().__init__(reason)
-        self.wait = wait
 
 
 def timeout_seconds() -> float:
@@ -117,19 +106,20 @@ class _Receiver:
         self._furthest = 0
 
     def run(self) -> None:
-        failures = 0
         with self._task:
-            while True:
-                before = self._furthest
-                try:
-                    return self._try()
-                except Interrupted as interruption:
-                    failures = 1 if self._furthest > before else failures + 1
-                    if failures > len(BACKOFF_SECONDS):
-                        raise EnvironmentFailure(
-                            f"{self._shown}: {interruption} ({failures} tries).", NETWORK_REMEDY
-                        ) from None
-                    self._wanted.pause(max(interruption.wait, BACKOFF_SECONDS[failures - 1]))
+            while not retrying(self._shown, self._get_further, self._wanted.pause):
+                self._wanted.pause(0)
+
+    def _get_further(self) -> bool:
+        """Whether that was the end. A try that gets further than any before is no failure."""
+        before = self._furthest
+        try:
+            self._try()
+        except Interrupted:
+            if self._furthest == before:
+                raise
+            return False
+        return True
 
     def _try(self) -> None:
         with self._opener(self._stream.tell()) as body:

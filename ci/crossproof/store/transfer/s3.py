@@ -15,16 +15,8 @@ from urllib3.exceptions import HTTPError
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.transfer.https import PASSING_STATUSES
-from crossproof.store.transfer.receive import (
-    BACKOFF_SECONDS,
-    CHUNK_BYTES,
-    NETWORK_REMEDY,
-    Body,
-    Download,
-    Interrupted,
-    receive,
-    timeout_seconds,
-)
+from crossproof.store.transfer.receive import CHUNK_BYTES, Body, Download, receive, timeout_seconds
+from crossproof.store.transfer.retry import NETWORK_REMEDY, Interrupted, retrying
 from crossproof.store.transfer.sign_in import SignIn, said
 
 if TYPE_CHECKING:
@@ -109,19 +101,17 @@ class _Remote:
         self._was_accepted = False
         self._version = ""
 
-    def children(self, waits: Sequence[float] = BACKOFF_SECONDS[:1]) -> list[Listed]:
+    def children(self) -> list[Listed]:
         prefix = f"{self.object.key}/"
-        try:
+
+        def list_once() -> Any:
             with self._explained("s3:ListBucket"):
-                page = self._connection.reader(self._sign_in).list_objects_v2(
+                return self._connection.reader(self._sign_in).list_objects_v2(
                     Bucket=self.object.bucket, Prefix=prefix, Delimiter="/"
                 )
-        except Interrupted as interruption:
-            if not waits:
-                problem = f"{self.object}: {interruption}."
-                raise EnvironmentFailure(problem, NETWORK_REMEDY) from None
-            self._wanted.pause(waits[0])
-            return self.children(waits[1:])
+
+        # Only the shared cache lists, and a job can do without that.
+        page = retrying(str(self.object), list_once, self._wanted.pause, tries=2)
         found = {each["Key"].removeprefix(prefix): each for each in page.get("Contents", ())}
         return [
             Listed(f"{self._location}/{name}", name, each["Size"], each["LastModified"].timestamp())

@@ -9,6 +9,8 @@ from botocore import UNSIGNED, credentials
 from botocore.config import Config
 from botocore.exceptions import ClientError, ParamValidationError
 
+from crossproof.base import ci_job
+from crossproof.base.ci_job import setting
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.store import access
 from crossproof.store.access import Identity
@@ -35,8 +37,8 @@ class SignIn(credentials.CredentialProvider):
         self._identity, self._pause = identity, pause
         self._token: Token | None = None
         self._secrets = [
-            access.setting("AWS_SECRET_ACCESS_KEY"),
-            access.setting("AWS_SESSION_TOKEN"),
+            setting("AWS_SECRET_ACCESS_KEY"),
+            setting("AWS_SESSION_TOKEN"),
         ]
 
     def client(self, *, tries: int) -> "S3Client":
@@ -67,7 +69,7 @@ class SignIn(credentials.CredentialProvider):
         facts = [f"identity: {self._identity.value}"]
         if self._token:
             facts += [*self._token.describe(), f"role: {access.role()}"]
-        elif profile := access.setting("AWS_PROFILE"):
+        elif profile := setting("AWS_PROFILE"):
             facts.append(f"profile: {profile}")
         return EnvironmentFailure(self.censored("\n  ".join([problem, *facts])), remedy)
 
@@ -122,7 +124,7 @@ def said(error: ClientError) -> str:
 
 
 def _session(inner: botocore.session.Session) -> boto3.Session:
-    region = access.setting("AWS_REGION") or inner.get_config_variable("region") or "us-east-1"
+    region = setting("AWS_REGION") or inner.get_config_variable("region") or "us-east-1"
     return boto3.Session(botocore_session=inner, region_name=region)
 
 
@@ -136,5 +138,5 @@ def _config(tries: int) -> Config:
 
 def _session_name() -> str:
     """It appears in the account's audit log."""
-    run = access.setting("GITHUB_RUN_ID", "CI_JOB_ID")
+    run = ci_job.run_id()
     return f"crossproof-{run[:32]}" if run.isascii() and run.isdecimal() else "crossproof"

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from crossproof.base import locations
+from crossproof.base.ci_job import setting
 from crossproof.base.schema import NAME
 from crossproof.config.recipe import Recipe, Xtensa
-from crossproof.store.access import setting
 from crossproof.store.xtensa.tools import FOLDER, Tools
 
 

@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from crossproof.base.ci_job import setting
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.base.files import replacing
 from crossproof.config.recipe import Recipe, Xtensa
-from crossproof.store.access import setting
 from crossproof.store.xtensa.tools import FOLDER, LICENCE, LICENCE_VARIABLES, Tools
 
 _CLANG_MAJORS = {"RI": 10, "RJ": 15}

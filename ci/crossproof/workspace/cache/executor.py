@@ -3,10 +3,12 @@
 from crossproof.execute.step import Executor, Outcome, Step
 from crossproof.execute.supervisor import Ending
 from crossproof.workspace.cache.headers import discovered_inputs
-from crossproof.workspace.cache.memo import Cache
+from crossproof.workspace.cache.memo import Cache, log_uncached
 
 
 class CachingExecutor:
+    """An executor that wraps another, and runs only what the cache does not have."""
+
     def __init__(self, inner: Executor, cache: Cache, container_digest: str = "") -> None:
         """`container_digest` says where `inner` runs a step, if not on this machine."""
         self._container_digest = container_digest
@@ -17,10 +19,12 @@ class CachingExecutor:
         self._inner.cancel()
 
     def run(self, step: Step) -> Outcome:
-        identity = identity_of(step)
-        if identity is None:
+        label = step.label or step.argv[0]
+        is_candidate = step.label or step.inputs is not None
+        if not is_candidate or (identity := identity_of(step, label)) is None:
             return self._inner.run(step)
-        key = self._cache.key([identity, self._container_digest], step.inputs or (), step.roots)
+        described = [identity, self._container_digest]
+        key = self._cache.key(label, described, step.inputs or (), step.roots)
         if key is None:
             return self._inner.run(step)
         printed = self._cache.restore(key, step.outputs)
@@ -29,15 +33,21 @@ class CachingExecutor:
         outcome = self._inner.run(step)
         if outcome.ok:
             discovered = discovered_inputs(step) if step.depfile else []
-            if discovered is not None:
+            if discovered is None:
+                log_uncached(label, "its source has the date, or names files that go unlisted")
+            else:
                 printed = step.roots.portable(outcome.output)
                 self._cache.save(key, step.outputs, printed, discovered)
         return outcome
 
 
-def identity_of(step: Step) -> list[object] | None:
+def identity_of(step: Step, label: str) -> list[object] | None:
     """JSON for all that a step depends on, except its inputs' content. None if unknown."""
-    if step.inputs is None or not all(step.tools.values()):
+    if step.inputs is None:
+        log_uncached(label, "its program or one of its flags may read files that go unlisted")
+        return None
+    if not all(step.tools.values()):
+        log_uncached(label, "it uses a toolchain from outside the store")
         return None
     roots = step.roots
     return [

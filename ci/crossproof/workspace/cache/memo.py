@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -11,16 +12,26 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from crossproof.base.files import shown
 from crossproof.base.redaction.secrets import Secrets
 from crossproof.base.roots import Roots
 from crossproof.workspace.cache.contents import Contents
 from crossproof.workspace.cache.entries import Entries, Entry
+
+_log = logging.getLogger(__name__)
+
+
+def log_uncached(label: str, why: str) -> None:
+    """Tell `--verbose` why some work was not taken from the cache, or was not put there."""
+    _log.debug("not cached: %s: %s", label, why)
 
 
 @dataclass(frozen=True)
 class CacheKey:
     """Identifies one piece of work by all that it depends on. It is made before the work starts."""
 
+    label: str
+    """What `--verbose` calls the work."""
     digest: str
     roots: Roots
     inputs: Sequence[Path]
@@ -42,34 +53,39 @@ class _Metadata(BaseModel):
 
 
 class Cache:
+    """What earlier work wrote, by its cache key. Thread-safe."""
+
     def __init__(
         self, folder: Path, max_bytes: int, *, enabled: bool = True, secrets: Secrets | None = None
     ) -> None:
         """Nothing that holds one of `secrets` is stored, since entries get shared."""
         self._secrets = secrets
         self._entries = Entries(folder, max_bytes)
-        self._enabled = enabled
+        self.enabled = enabled
         self.contents = Contents()
 
     def key(
-        self, identity: Any, inputs: Sequence[Path] | Mapping[str, Path], roots: Roots
+        self, label: str, identity: Any, inputs: Sequence[Path] | Mapping[str, Path], roots: Roots
     ) -> CacheKey | None:
         """`identity` is JSON that holds all else that the work depends on.
 
         Inputs that the work sees under other names are given by those.
         """
-        if not self._enabled:
+        if not self.enabled:
+            log_uncached(label, "--no-cache was given")
             return None
         made_ns = time.time_ns()
         paths = list(inputs.values() if isinstance(inputs, Mapping) else inputs)
         texts = [str(path) for path in paths]
         names: list[Any] = [*inputs] if isinstance(inputs, Mapping) else [*map(roots.split, texts)]
         described = json.dumps([identity, names, [*map(self.contents.of, texts)]])
-        return CacheKey(hashlib.sha256(described.encode()).hexdigest(), roots, paths, made_ns)
+        return CacheKey(
+            label, hashlib.sha256(described.encode()).hexdigest(), roots, paths, made_ns
+        )
 
-    def recall(self, key: CacheKey) -> tuple[str, bytes] | None:
-        """What `remember` was given, or None on a miss."""
-        found = self._find(key)
+    def recall(self, *keys: CacheKey) -> tuple[str, bytes] | None:
+        """What `remember` was given for the first of `keys` that it has, or None on a miss."""
+        found = self._find(*keys)
         return (found[0].text, found[1][0]) if found and len(found[1]) == 1 else None
 
     def remember(self, key: CacheKey, text: str, data: bytes) -> None:
@@ -112,18 +128,27 @@ class Cache:
     def trim(self) -> None:
         self._entries.trim()
 
-    def _find(self, key: CacheKey) -> tuple[_Metadata, list[bytes]] | None:
+    def _find(self, *keys: CacheKey) -> tuple[_Metadata, list[bytes]] | None:
+        for key in keys:
+            if not isinstance(found := self._look_up(key), str):
+                return found
+            if key is keys[-1]:
+                log_uncached(key.label, found)
+        return None
+
+    def _look_up(self, key: CacheKey) -> tuple[_Metadata, list[bytes]] | str:
+        """The entry, or why it cannot be used."""
         if (entry := self._entries.get(key.digest)) is None:
-            return None
+            return "it is new, or its command, its tools or one of its inputs has changed"
         try:
             metadata = _Metadata.model_validate(entry.metadata)
         except ValidationError:
-            return None
+            return "its entry is damaged"
         if any(name.startswith("/") or ".." in name.split("/") for name in metadata.names):
-            return None
+            return "its entry is damaged"
         for root, rest, content in metadata.discovered:
-            if not self.contents.matches(key.roots.join(root, rest), content):
-                return None
+            if not self.contents.matches(path := key.roots.join(root, rest), content):
+                return f"{key.roots.redacted(shown(Path(path)))} has changed"
         return metadata, entry.files
 
     def _put(
@@ -133,9 +158,11 @@ class Cache:
         # A file that was edited during the work may not be what the work saw.
         read = [*map(str, key.inputs), *(path for path in discovered if contents[path])]
         if any(_changed_since(path, key.made_ns) for path in read):
+            log_uncached(key.label, "one of its inputs changed while it ran")
             return
         portable = [(*key.roots.split(path), content) for path, content in contents.items()]
         if self._secrets and self._secrets.are_in(metadata.text, [*files, repr(portable).encode()]):
+            log_uncached(key.label, "it holds a value from the environment")
             return
         self._entries.put(
             key.digest, Entry(metadata.model_dump() | {"discovered": portable}, files)

@@ -1,18 +1,17 @@
 """Tells two builds of a Python package apart. Those who work on one keep its version."""
 
 import hashlib
-from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
 
-def installed_builds(packages: Iterable[str]) -> str | None:
-    """A digest of their wheels' files. None if one comes from a checkout, and may be edited."""
+def installed_builds(packages: tuple[str, ...]) -> str | None:
+    """A digest of their wheels' files. None if one is absent, or is a checkout that may change."""
     digest = hashlib.sha256()
     for name in packages:
         spec = find_spec(name)
         if spec is None or spec.origin is None:
-            continue
+            return None
         site = Path(spec.origin).parents[1]
         prefix = f"{name}/".encode()
         # Only the package's own files: a script's hash depends on where it was installed.

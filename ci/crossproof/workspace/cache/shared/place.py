@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossproof.workspace.cache.entries import Entries
 from crossproof.workspace.cache.shared.packs import SUFFIX
-from crossproof.workspace.cache.shared.scopes import Origin
+from crossproof.workspace.cache.shared.scopes import Scopes
 
 _BLOCK_BYTES = 4096
 
@@ -18,7 +18,7 @@ _BLOCK_BYTES = 4096
 class SharedCache:
     folder: Path
     max_bytes: int
-    origin: Origin
+    origin: Scopes
     name: str
     """Jobs with one name read each other's packs."""
     part: str

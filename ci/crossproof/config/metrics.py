@@ -1,0 +1,31 @@
+"""Every metric, declared once. Budgets, results, baselines and reports all follow this table.
+
+`--help` reads it, so it imports nothing heavy.
+"""
+
+from typing import NamedTuple
+
+DEFAULT_MAX_GROWTH = 2.0
+"""The percentage by which a headline metric may exceed its baseline."""
+
+
+class Metric(NamedTuple):
+    """A figure that a case can measure, and be held to."""
+
+    title: str
+    in_bytes: bool
+    is_headline: bool
+    """Whether the reports' tables show it, and a baseline limits its growth by default."""
+
+
+METRICS = {
+    "flash": Metric("Flash", in_bytes=True, is_headline=True),
+    "ram": Metric("RAM", in_bytes=True, is_headline=True),
+    # These two are part of RAM. By themselves they are often so small that any change is large.
+    "stack": Metric("Stack", in_bytes=True, is_headline=False),
+    "heap": Metric("Heap", in_bytes=True, is_headline=False),
+    "instructions": Metric("Instructions", in_bytes=False, is_headline=True),
+}
+"""By the name that configs, results and the record stream use."""
+
+HEADLINES = tuple(name for name, metric in METRICS.items() if metric.is_headline)
