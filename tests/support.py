@@ -4,15 +4,27 @@ import json
 import subprocess
 import sys
 import textwrap
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 
 import pytest
 import yaml
 
+from crossproof import main
+from crossproof.base import locations
+from crossproof.base.progress import Progress
+from crossproof.config.catalog import Catalog
+from crossproof.execute.local import LocalExecutor
+from crossproof.store.store import Store
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 SHARED = REPOSITORY.parent / "shared"
 TARGETS = ["thumbv6m", "hifi4", "vision"]
+OTHER_CORES = ["thumbv7em", "cortex-m55", "riscv32"]
+"""A test that has one of these for a parameter is in the second tier."""
+CORES = [*TARGETS, *OTHER_CORES]
 COMMAND = [sys.executable, "-m", "crossproof"]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not there")
@@ -52,6 +64,11 @@ class Run:
         return (self.out / result["log"]).read_text()
 
 
+def tier_of(target, among=CORES):
+    """The cores to build along with `target`, since one run for three is faster than three."""
+    return [each for each in among if (each in OTHER_CORES) == (target in OTHER_CORES)]
+
+
 def crossproof(folder, *arguments, env=None):
     """Run `crossproof ARGUMENTS` in `folder`. No run may end in a traceback."""
     arguments = [str(each) for each in arguments]
@@ -59,8 +76,20 @@ def crossproof(folder, *arguments, env=None):
         [*COMMAND, *arguments], cwd=folder, env=env, capture_output=True, text=True, timeout=1800
     )
     assert "Traceback (most recent call last)" not in done.stderr, done.stderr
+    return Run(done.returncode, done.stdout, done.stderr, _out(folder, arguments))
+
+
+def in_process(folder, *arguments):
+    """As `crossproof`, without the half second that a new Python takes."""
+    arguments, printed = [str(each) for each in arguments], (StringIO(), StringIO())
+    with chdir(folder), redirect_stdout(printed[0]), redirect_stderr(printed[1]):
+        status = main(arguments)
+    return Run(status, *(each.getvalue() for each in printed), _out(folder, arguments))
+
+
+def _out(folder, arguments):
     out = arguments[arguments.index("--out") + 1] if "--out" in arguments else "build/crossproof"
-    return Run(done.returncode, done.stdout, done.stderr, Path(folder) / out)
+    return Path(folder) / out
 
 
 def write_project(folder, config, files=None):
@@ -101,11 +130,6 @@ def run_kernels(folder, sources, *arguments, targets=TARGETS, inputs=("ones",), 
 
 def install(recipe):
     """A shipped recipe's Installation, fetched if need be."""
-    from crossproof.base import locations
-    from crossproof.base.progress import Progress
-    from crossproof.config.catalog import Catalog
-    from crossproof.execute.local import LocalExecutor
-    from crossproof.store.store import Store
 
     store = Store(locations.home(), LocalExecutor(), Progress())
     return store.ensure(recipe, Catalog().recipes[recipe])

@@ -21,6 +21,18 @@ def test_round_trip(dtype, shape):
     assert (back.dtype, back.shape, back.tobytes()) == (tensor.dtype, shape, tensor.tobytes())
 
 
+def test_calls_come_back_apart_and_are_not_taken_for_one():
+    written = records.encode_calls([[np.int8(1), np.int8(2)], [], [np.int8(3)]])
+    assert records.decode_calls(written) == [[1, 2], [], [3]]
+    with pytest.raises(records.MalformedStream, match="it has 3 calls"):
+        records.decode_tensors(written)
+
+
+def test_a_record_of_an_unknown_kind_is_skipped():
+    later = SAMPLE[:8] + struct.pack("<II3s", 99, 3, b"new") + SAMPLE[8:]
+    assert records.encode(records.decode_tensors(later)) == SAMPLE
+
+
 def test_no_prefix_of_a_stream_is_complete():
     assert records.decode(SAMPLE).complete
     assert not any(records.decode(SAMPLE[:length]).complete for length in range(len(SAMPLE)))
@@ -62,7 +74,7 @@ WORDS = st.lists(st.integers(0, 4) | st.sampled_from([8, 9, 16, 2**31, 2**32 - 1
 
 
 @settings(max_examples=300)
-@given(st.lists(st.tuples(st.integers(0, 7), WORDS), max_size=4))
+@given(st.lists(st.tuples(st.integers(0, 9), WORDS), max_size=4))
 def test_any_records_are_read_or_called_garbled_and_complete_only_with_an_end(given_records):
     data = records.MAGIC + b"".join(
         struct.pack(f"<{len(words) + 2}I", kind, 4 * len(words), *words)

@@ -6,6 +6,7 @@ from crossproof.plan import flags
 from tests.build.own.engines import ENGINE
 from tests.support import c_model, crossproof, tensor, write_project
 
+pytestmark = pytest.mark.slow
 # Right only where the header came first.
 CONFIGURED = """
     void kernel(const int *x, int *y) {
@@ -163,7 +164,6 @@ def test_a_targets_forced_header_reaches_the_model_and_spares_the_start_up_code(
     assert (run.status, len(run.results)) == (0, 2), run.text
 
 
-@pytest.mark.slow
 def test_a_forced_header_is_in_the_caches_key(tmp_path):
     spellings = {"a": ["-include", "nested.h"], "b": ["-includenested.h"], "c": "-imacros nested.h"}
     models = [

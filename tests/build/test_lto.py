@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 SCALE = "int scale(int x) { return 3 * x; }\n"
 WORK = """
     int scale(int x);
@@ -102,7 +103,7 @@ def run_on(folder, targets):
     scope="module",
     params=[
         ["thumbv6m", "host"],
-        pytest.param(["hifi4", "riscv32", "aarch64"], marks=pytest.mark.slow),
+        ["hifi4", "riscv32", "aarch64"],
     ],
     ids="+".join,
 )

@@ -18,7 +18,7 @@ def test_links_of_the_same_objects_do_not_spoil_each_other(tmp_path):
         time.sleep(0.05)
         return Outcome(step, Ending.EXITED, 0, "")
 
-    sizing = Sizing(SimpleNamespace(run=slow_link), bases=None, frames={})
+    sizing = Sizing(SimpleNamespace(run=slow_link), runtimes=None, sources={})
     link = Step(["ld"], tmp_path)
     with ThreadPoolExecutor(4) as threads:
         sizes = list(threads.map(lambda _: sizing._measured(link, output, cache=False), range(4)))

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from crossproof import main
-from tests.support import COMMAND, REPOSITORY, c_model, crossproof, write_project
+from tests.support import COMMAND, REPOSITORY, c_model, crossproof, in_process, write_project
 
 RIGHT = "void kernel(const int *x, int *y) { *y = *x; }"
 SPINS = "void kernel(const int *x, int *y) { while (sizeof(long) == 4) {} *y = *x; }"
@@ -38,7 +38,7 @@ def project(tmp_path):
     ],
 )
 def test_bad_usage_gets_one_message_and_status_2(project, arguments, words):
-    run = crossproof(project, *arguments)
+    run = in_process(project, *arguments)
     assert (run.status, run.stderr.count(words), run.stdout) == (2, 1, ""), run.text
 
 
@@ -70,6 +70,7 @@ def test_packaging_only_skipped_cases_fails_and_says_why(project):
     assert crossproof(project, "package", "--target", "host", "--allow-empty").status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_nothing_running_and_no_old_pass(project, number):
     results = crossproof(project, "test").out / "results.json"
@@ -98,6 +99,7 @@ def nox(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("session", [["build-target", "--", "hifi4"], ["build-target(hifi4)"]])
 def test_a_users_noxfile_gets_the_sessions(project, session):
     (project / "noxfile.py").write_text("import crossproof\ncrossproof.add_sessions()\n")
@@ -116,6 +118,24 @@ def test_the_default_session_runs_the_tests_and_fails_with_them(project):
 
 def test_a_session_keeps_the_exit_status():
     assert nox(REPOSITORY, "-s", "test-target", "--", "hifi5").returncode == 2
+
+
+def test_help_lists_test_first(tmp_path):
+    assert in_process(tmp_path, "--help").stdout.split("COMMAND\n")[1].split()[0] == "test"
+
+
+def test_verbose_shows_each_command_and_why_it_was_not_cached(tmp_path):
+    config = {"targets": "thumbv6m", "inputs": "ones", "models": [c_model("k.c")]}
+    source = '#include "k.h"\nvoid kernel(const int *x, int *y) { *y = K; }'
+    for value, flags in (os.getpid(), ()), (time.time_ns() % 2**31, ["--verbose"]):
+        write_project(tmp_path, config, {"k.c": source, "k.h": f"#define K {value}"})
+        run = crossproof(tmp_path, "test", *flags)
+        assert (run.status, "$ cd " in run.stderr) == (0, bool(flags)), run.text
+    assert "engine.c for thumbv6m: k.h has changed\n" in run.stderr
+    assert "not cached: thumbv6m/open/c/k/ones: it is new" in run.stderr
+    assert "qemu-system-arm -machine microbit" in run.stderr
+    assert "not cached" not in crossproof(tmp_path, "test", "-v").stderr
+    assert ": --no-cache was given" in crossproof(tmp_path, "build", "-v", "--no-cache").stderr
 
 
 def test_main_returns_the_status_of_a_bad_flag(capsys):

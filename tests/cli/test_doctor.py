@@ -103,6 +103,7 @@ class FakeEngine(BaseHTTPRequestHandler):
         self.wfile.write(b'{"ApiVersion": "1.44", "OSType": "linux", "MemTotal": 1073741824}')
 
 
+@pytest.mark.slow
 def test_the_docker_engine_is_asked_on_request(tmp_path):
     def doctor(host):
         return crossproof(tmp_path, "doctor", "--docker", env=os.environ | {"DOCKER_HOST": host})

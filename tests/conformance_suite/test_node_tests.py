@@ -15,6 +15,8 @@ from conformance.tables import cause_table
 from crossproof.base import locations
 from tests.support import REPOSITORY, Run
 
+pytestmark = pytest.mark.slow
+
 
 def conformance(out: Path, *arguments: object) -> Run:
     command = [sys.executable, "-m", "conformance", f"--out={out}", *map(str, arguments)]
@@ -39,7 +41,7 @@ def suite() -> list[Path]:
     return node_tests(locations.home() / "node-tests")
 
 
-@pytest.mark.parametrize(("count", "seed"), [(6, 0), pytest.param(100, 1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("count", "seed"), [(6, 0), (100, 1)])
 def test_sample_passes_or_fails_as_listed_on_every_target(
     tmp_path: Path, suite: list[Path], count: int, seed: int
 ) -> None:

@@ -15,7 +15,7 @@ from crossproof.docker.engine import connect
 from crossproof.docker.program import OLDEST_PYTHON, packed_server
 from crossproof.docker.view import View, named_by, with_neighbours
 from crossproof.execute.step import Step
-from tests.support import c_model, crossproof, write_project
+from tests.support import c_model, crossproof, in_process, write_project
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_socket_that_we_may_not_use_is_told_from_a_missing_one(monkeypatch):
     ],
 )
 def test_bad_settings_are_refused(tmp_path, no_engine, docker, said):
-    run = crossproof(project(tmp_path, **docker), "build", "--docker")
+    run = in_process(project(tmp_path, **docker), "build", "--docker")
     assert run.status == 2
     assert "crossproof.yaml:" in run.stderr
     assert said in run.stderr

@@ -61,7 +61,7 @@ def test_children_do_not_outlive_a_kill(tmp_path):
     """The child prints more than a pipe holds, so it goes on only once it is being watched."""
     child = "head -c 500000 /dev/zero; sleep 600 & echo $$ $! > pids; kill -s KILL $PPID; wait"
     script = (
-        "from crossproof.execute import LocalExecutor, Step\n"
+        "from crossproof.execute.local import LocalExecutor, Step\n"
         "LocalExecutor().run(Step(['true'], '.'))\n"
         f"LocalExecutor().run(Step(['sh', '-c', {child!r}], '.'))"
     )
@@ -73,8 +73,8 @@ def test_children_do_not_outlive_a_kill(tmp_path):
 def test_a_resident_child_does_not_outlive_a_kill():
     script = (
         "import os\n"
-        "from crossproof.execute import Step, resident\n"
-        "with resident.resident(Step(['sleep', '600'], '.'), []) as child:\n"
+        "from crossproof.execute.resident import Step, resident\n"
+        "with resident(Step(['sleep', '600'], '.'), []) as child:\n"
         "    print(child.pid, flush=True)\n"
         "    os.kill(os.getpid(), 9)"
     )

@@ -9,6 +9,7 @@ import pytest
 
 from tests.build.own.engines import expecting, project
 
+pytestmark = pytest.mark.slow
 AS_THAT_PYTHON = """
 import runpy, sys
 sys.executable = sys.argv.pop(1)

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from crossproof.base import locations
 from crossproof.base.errors import UsageError
 from crossproof.formats.bundle.archive import BundleFiles, unpack_bundle, write_bundle
-from tests.support import REPOSITORY, c_model, crossproof, write_project
+from tests.support import REPOSITORY, c_model, crossproof, in_process, write_project
 
 FILES = {
     "k.c": "#include <assert.h>\nvoid kernel(const int *x, int *y) { assert(x); *y = *x; }",
@@ -59,7 +59,7 @@ def write_members(path, members):
 
 def replay_members(folder, members):
     write_members(folder / "changed.tar.gz", members)
-    return crossproof(folder, "replay", "changed.tar.gz")
+    return in_process(folder, "replay", "changed.tar.gz")
 
 
 def with_manifest(members, change):

@@ -1,15 +1,15 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from crossproof import main
 from crossproof.base import locations
 from crossproof.base.progress import Progress
 from crossproof.config.recipe import Recipe
 from crossproof.config.yaml_file import read_yaml
 from crossproof.execute.local import LocalExecutor
 from crossproof.store.store import Store
-from tests.support import Run
+from tests.support import in_process
 
 
 @pytest.fixture(scope="session")
@@ -19,13 +19,8 @@ def tools():
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
+def cli(tmp_path, monkeypatch):
     """`crossproof` in this process, at the root of an empty repository."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / ".git").mkdir()
-
-    def run(*arguments):
-        status = main([str(each) for each in arguments])
-        return Run(status, *capsys.readouterr(), tmp_path / "build/crossproof")
-
-    return run
+    return partial(in_process, tmp_path)

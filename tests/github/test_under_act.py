@@ -103,10 +103,10 @@ def stand_in_actions(folder):
 def beside_a_store(bucket, subject, env):
     """Words to put before act. The jobs see neither this checkout nor the tests' home."""
     install("minio")
-    program, path = shutil.which("env"), f"{REPOSITORY / 'ci'}{os.pathsep}{REPOSITORY / 'tests'}"
+    program, path = shutil.which("env"), f"{REPOSITORY / 'ci'}{os.pathsep}{REPOSITORY}"
     return [
         *(program, f"PYTHONPATH={path}", f"CROSSPROOF_HOME={locations.home()}", sys.executable),
-        *("-m", "github.with_store", bucket, subject),
+        *("-m", "tests.github.with_store", bucket, subject),
         *(program, "-u", "CROSSPROOF_HOME", f"PYTHONPATH={env['PYTHONPATH']}"),
     ]
 

@@ -62,6 +62,7 @@ def lint(tools, folder):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_actionlint_and_zizmor_find_nothing(generated, tools, variant):
     generated(VARIANTS[variant])

@@ -12,6 +12,7 @@ from crossproof.base import locations
 from tests.pipeline.mishaps import CONFIG, FILES, RIGHT_VERDICTS, verdicts, with_emulators
 from tests.support import COMMAND, Run, c_model, crossproof, tensor, write_project
 
+pytestmark = pytest.mark.slow
 REPORTS = ("results.json", "junit.xml", "report.html")
 KILLED_BEFORE_RENAME = """
 import os, sys, crossproof
@@ -40,7 +41,6 @@ def test_a_run_killed_in_any_stage_is_followed_by_a_right_one(tmp_path, stage):
     assert verdicts(crossproof(tmp_path, "test")) == RIGHT_VERDICTS
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("file", ["thumbv6m.tar.gz", *REPORTS])
 def test_a_run_killed_as_it_writes_leaves_no_old_pass(tmp_path, file):
     write_project(tmp_path, CONFIG, dict.fromkeys(FILES, FILES["right.c"]))
@@ -73,7 +73,6 @@ def empty_cache(tmp_path):
     return os.environ | {"CROSSPROOF_HOME": str(home)}
 
 
-@pytest.mark.slow
 def test_two_runs_fill_one_cache_at_once_and_damage_to_it_changes_nothing(tmp_path, empty_cache):
     write_project(tmp_path, CONFIG, FILES)
     runs = {out: start(tmp_path, "--out", out, env=empty_cache) for out in ("one", "two")}
@@ -105,7 +104,6 @@ def on_a_small_disk(folder, disk, kib, *arguments, env=None):
     return Run(done.returncode, done.stdout, done.stderr, folder / "build/crossproof")
 
 
-@pytest.mark.slow
 def test_a_disk_that_fills_at_any_point_says_so_and_spoils_no_later_run(tmp_path):
     """The output is large, so that the disk also fills while the emulator writes it."""
     source = f"""// {tmp_path}
@@ -121,7 +119,6 @@ def test_a_disk_that_fills_at_any_point_says_so_and_spoils_no_later_run(tmp_path
     assert verdicts(crossproof(tmp_path, "test")) == (0, ["pass"])
 
 
-@pytest.mark.slow
 def test_a_full_disk_under_the_cache_changes_nothing(tmp_path, empty_cache):
     write_project(tmp_path, CONFIG, FILES)
     run = on_a_small_disk(tmp_path, tmp_path / "home/cache", 40, env=empty_cache)

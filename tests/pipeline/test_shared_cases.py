@@ -6,7 +6,7 @@ import yaml
 
 from tests.support import SHARED, TARGETS, crossproof, needs_shared, write_project
 
-pytestmark = needs_shared
+pytestmark = [pytest.mark.slow, needs_shared]
 
 VERDICTS = [
     ("portable", "ones", "pass", []),

@@ -250,7 +250,7 @@ def test_a_folder_that_cannot_be_searched_is_not_passed_over(plan, tmp_path):
     ("config", "words"),
     [
         (r'models: "nets\0\\a.onnx"', "crossproof.yaml:1: .* is not text"),
-        (r'models: {path: a.onnx, flags: "\ud800"}', "crossproof.yaml:1: .* is not text"),
+        (r'models: {path: a.onnx, flags: "\ud800"}', "crossproof.yaml:1: .* names no character"),
         (r'models: "\UFFFFFFFF"', "names no character"),
         (r'models: "\U00110000"', "names no character"),
         (f"models: {'a' * 300}*.onnx", "no model matches"),

@@ -1,10 +1,10 @@
 import shutil
+from functools import partial
 
 import numpy as np
 import pytest
 
-from crossproof import main
-from tests.support import REPOSITORY, Run, c_model, crossproof, write_project
+from tests.support import REPOSITORY, c_model, crossproof, in_process, write_project
 
 KERNELS = {
     "good.c": "void kernel(const int *x, int *y) { *y = *x + 1; }",
@@ -13,10 +13,7 @@ KERNELS = {
 }
 
 
-@pytest.fixture(scope="session")
-def original(tmp_path_factory):
-    """A finished `crossproof test`, whose project is then deleted."""
-    folder = tmp_path_factory.mktemp("original")
+def _test_and_delete(folder):
     loaded = {
         "path": "cos.pte",
         "inputs": ["zeros.npy"],
@@ -39,20 +36,21 @@ def original(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def original(built_once):
+    """A finished `crossproof test`, whose project is then deleted."""
+    return built_once("original", _test_and_delete)
+
+
+@pytest.fixture(scope="session")
 def bundles(original):
     return {name: original.out / f"bundles/{name}.tar.gz" for name in ("thumbv6m", "hifi4")}
 
 
 @pytest.fixture
-def replay(original, tmp_path, monkeypatch, capsys):
+def replay(original, tmp_path, monkeypatch):
     """`crossproof replay` in this process, in an empty folder, away from the user's sign-ins."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     for name in ("GH_TOKEN", "GH_HOST", "GH_ENTERPRISE_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-
-    def run(*arguments):
-        status = main(["replay", *map(str, arguments)])
-        return Run(status, *capsys.readouterr(), tmp_path / "build/crossproof")
-
-    return run
+    return partial(in_process, tmp_path, "replay")

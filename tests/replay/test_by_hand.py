@@ -10,6 +10,8 @@ from elftools.elf.elffile import ELFFile
 from crossproof import records
 from tests.support import COMMAND
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_printed_commands_run_in_a_shell_even_after_another_replay(replay, bundles):
     printed = replay(bundles["hifi4"], "--print-command")

@@ -3,6 +3,7 @@ import pytest
 
 from tests.support import REPOSITORY, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 SWEEP = REPOSITORY / "examples/pte/sweep"
 SIGMOID = ("--model", SWEEP / "sigmoid.pte")
 

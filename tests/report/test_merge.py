@@ -6,7 +6,7 @@ import pytest
 
 from crossproof.report.merge.accounting import merge
 from tests.report.making import case, document, results, save
-from tests.support import crossproof
+from tests.support import crossproof, in_process
 
 PLAN = [case("a"), case("b"), case("c")]
 A, B, C = PLAN
@@ -94,9 +94,9 @@ def test_no_results_at_all_is_a_failure_that_names_the_targets(tmp_path):
 )
 def test_a_bad_file_is_refused_by_name_and_leaves_no_earlier_pass(tmp_path, text, words):
     file = save(tmp_path / "shards/1", PLAN) / "results.json"
-    assert crossproof(tmp_path, "report", "shards").status == 0
+    assert in_process(tmp_path, "report", "shards").status == 0
     file.write_text(text)
-    run = crossproof(tmp_path, "report", "shards")
+    run = in_process(tmp_path, "report", "shards")
     assert (run.status, "shards/1/results.json" in run.stderr) == (2, True)
     assert words in run.stderr
     assert not [each for each in run.out.iterdir() if each.suffix in (".json", ".xml", ".html")]

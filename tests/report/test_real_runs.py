@@ -11,6 +11,7 @@ import pytest
 from tests.report.making import in_actions
 from tests.support import COMMAND, c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 KERNEL = "#include <stdint.h>\nvoid kernel(const int32_t *x, int32_t *y) {{ {} }}\n"
 GOOD = KERNEL.format("*y = *x + 1;")
 SLOWER = KERNEL.format("for (volatile int i = 0; i < 500; i++) *y = *x + 1;")
@@ -29,7 +30,6 @@ def printed_command(run):
     return shlex.split(command)
 
 
-@pytest.mark.slow
 def test_the_command_in_a_merged_report_reproduces_the_failure(tmp_path):
     project(tmp_path, {"good.c": GOOD, "it's wrong.c": WRONG})
     for shard in (1, 2):
@@ -59,7 +59,6 @@ def test_a_slower_kernel_fails_against_the_results_that_it_replaces(tmp_path, co
     assert "Instructions grew from" in run.one()["message"]
 
 
-@pytest.mark.slow
 def test_a_failure_is_annotated_by_one_job_with_the_run_s_url(tmp_path):
     project(tmp_path / "ml", {"wrong.c": WRONG})
     env, summary = in_actions(tmp_path), tmp_path / "summary.md"

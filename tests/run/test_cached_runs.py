@@ -10,6 +10,7 @@ import pytest
 from crossproof.config.catalog import Catalog
 from tests.support import COMMAND, c_model, crossproof, install, write_project
 
+pytestmark = pytest.mark.slow
 TABLE_READER = """
     #include <stdio.h>
     void kernel(const int *x, int *y) {

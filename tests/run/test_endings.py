@@ -6,6 +6,7 @@ from crossproof.config.launcher import Launcher
 from crossproof.config.recipe import Recipe
 from crossproof.execute.step import Outcome, Step
 from crossproof.execute.supervisor import Ending
+from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import abnormal_end
 from crossproof.store.installation import Installation
@@ -16,6 +17,6 @@ def test_an_emulator_that_seccomp_ended_is_a_fault_that_says_why(tmp_path, numbe
     installation = Installation("qemu", tmp_path, {"emulator": "qemu"}, {}, (), "digest")
     emulator = Emulator(Launcher(command=("${emulator}", "${image}")), {}, installation, Recipe())
     outcome = Outcome(Step(["qemu"], tmp_path), Ending.EXITED, -number, "")
-    failure = abnormal_end(outcome, b"", emulator, invocation=None)
+    failure = abnormal_end(Ran(outcome, b""), emulator, invocation=None)
     assert failure.status == "fault"
     assert ("starts a process" in failure.message) is explained

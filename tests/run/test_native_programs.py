@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 HEADERS = ("dirent", "glob", "pwd", "stdio", "stdlib", "sys/stat", "time", "unistd")
 # What each does on the host, which is its reference. All but the first few must stay green.
 REFUSED = {

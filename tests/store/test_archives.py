@@ -174,6 +174,7 @@ def test_a_write_that_fails_leaves_the_store_sound(machine, web, tmp_path, conte
     assert crossproof(tmp_path, "toolchain", "env", "kit", env=env).status == 0
 
 
+@pytest.mark.slow
 def test_eight_processes_download_once(machine, web, tmp_path):
     env = project(tmp_path, web.publish("kit", GOOD))
     web.faults = [503]  # So that the first is still at work while the rest arrive.

@@ -146,6 +146,13 @@ def test_a_proxy_is_used(web, get, dead_address, monkeypatch):
     assert get(f"http://{dead_address}/data") == b"by proxy"
 
 
+def test_the_machines_own_authorities_are_trusted(get, secure, monkeypatch):
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", secure.certificate)
+    assert get(secure.publish("data", DATA)["from"]) == DATA
+
+
 def test_tls_is_verified_and_never_dropped(web, get, secure, monkeypatch):
     url = secure.publish("data", DATA)["from"]
     secure.redirects["/plain"] = f"{web.url}/data"

@@ -29,9 +29,9 @@ PATIENCE = 120
 INSTALL = """
 import pathlib, sys
 from crossproof.config.recipe import Recipe
-from crossproof.execute import LocalExecutor
-from crossproof.progress import Progress
-from crossproof.store import Store
+from crossproof.execute.local import LocalExecutor
+from crossproof.base.progress import Progress
+from crossproof.store.store import Store
 store = Store(pathlib.Path(sys.argv[1]), LocalExecutor(), Progress())
 print(store.ensure("kit", Recipe.model_validate_json(sys.argv[2])).digest)
 """

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.support import (
+    OTHER_CORES,
     REPOSITORY,
     SHARED,
     c_model,
@@ -15,8 +16,8 @@ from tests.support import (
     tensor,
     write_project,
 )
-from tests.targets.cores import OTHER_TARGETS
 
+pytestmark = pytest.mark.slow
 EXAMPLES = REPOSITORY / "examples"
 
 # Long enough for timer interrupts to land among live vector and floating-point registers.
@@ -58,7 +59,7 @@ def test_helium_and_the_fpu_do_the_work(tmp_path):
     """
     outputs = [tensor("int32", 1), tensor("float32", 1)]
     models = [c_model("dot.c", [tensor("int8", 1024)], outputs), c_model("floats.c")]
-    config = {"targets": OTHER_TARGETS, "inputs": "random", "models": models}
+    config = {"targets": OTHER_CORES, "inputs": "random", "models": models}
     write_project(tmp_path, config, {"dot.c": DOT_PRODUCT, "floats.c": floats})
     run = crossproof(tmp_path, "test")
     assert run.statuses() == {"pass"}, run.text
@@ -71,9 +72,8 @@ def test_helium_and_the_fpu_do_the_work(tmp_path):
     assert count("floats", "cortex-m55") < 6000
 
 
-@pytest.mark.slow
 def test_the_examples_pass(tmp_path):
-    targets = [f"--target={name}" for name in OTHER_TARGETS]
+    targets = [f"--target={name}" for name in OTHER_CORES]
     config = EXAMPLES / "crossproof.yaml"
     run = crossproof(tmp_path, "test", "--config", config, "--inputs", "random", *targets)
     assert (run.status, run.statuses(), len(run.results)) == (0, {"pass"}, 18), run.text
@@ -99,7 +99,7 @@ def test_ports_that_go_wrong_get_the_verdict_of_each_core(tmp_path):
         inputs = "random" if name == "plain-char" else "ones"
         models.append(model | {"name": name, "path": str(folder / "kernel.c"), "inputs": inputs})
     models[list(verdicts).index("endless-loop")]["timeout"] = 1
-    run = crossproof(write_project(tmp_path, {"targets": OTHER_TARGETS, "models": models}), "test")
+    run = crossproof(write_project(tmp_path, {"targets": OTHER_CORES, "models": models}), "test")
     assert {name: run.statuses(name=name) for name in verdicts} == {
         name: {status} for name, status in verdicts.items()
     }
@@ -139,7 +139,6 @@ def test_what_is_too_big_for_the_rp2040_is_over_budget(tmp_path):
     assert "264 KiB" in run.one(name="frame")["message"]
 
 
-@pytest.mark.slow
 def test_the_example_of_own_targets(tmp_path):
     folder = shutil.copytree(EXAMPLES / "own_target", tmp_path / "project")
     run = crossproof(folder, "test")
@@ -149,7 +148,6 @@ def test_the_example_of_own_targets(tmp_path):
     assert all(each["metrics"]["instructions"] for each in run.select(status="pass"))
 
 
-@pytest.mark.slow
 def test_probes_leave_unoptimised_handlers_alone(tmp_path):
     """At -O0 every function restores sp from a register, which would get a probe."""
     bases = ["thumbv6m", "hifi4", "cortex-m55", "riscv32"]

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from crossproof import records
-from tests.support import install
-from tests.targets.cores import TARGETS
+from tests.support import CORES, install
 
 SOURCE = (Path(__file__).parent / "programs" / "faults.c").read_text().splitlines()
 
@@ -83,7 +82,7 @@ def place(recipe, image, report, field):
 
 @pytest.mark.parametrize(
     ("target", "name"),
-    [(target, name) for target in TARGETS for name in FAULTS if (target, name) not in NOT_A_FAULT],
+    [(target, name) for target in CORES for name in FAULTS if (target, name) not in NOT_A_FAULT],
 )
 def test_a_fault_gives_its_cause_and_line(faults, target, name):
     cause, field = FAULTS[name]
@@ -118,7 +117,7 @@ def test_the_host_reports_alike(faults, tmp_path, name):
     assert place("host-gcc", image, report, "pc").endswith(f":{line_of(name)}")
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", CORES)
 def test_a_report_has_the_details(faults, target):
     assert report_in(faults.log(target, "wild_write"))["address"] == "0x71234560"
     assert "layer" not in report_in(faults.log(target, "aborts"))
@@ -129,6 +128,6 @@ def test_a_report_has_the_details(faults, target):
     assert int(report_in(faults.log(target, "unchecked_malloc"))["address"], 16) == 2**29 - 1
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", CORES)
 def test_the_report_survives_the_loss_of_all_static_data(faults, target):
     assert report_in(faults.log(target, "overwrites_all_memory"))["cause"] == "bad-address"

@@ -1,5 +1,6 @@
 """The runner's command line, on the host, with the platform that needs only a C library."""
 
+import struct
 import subprocess
 
 import ml_dtypes
@@ -56,6 +57,19 @@ def test_every_type_comes_back_byte_for_byte(runner):
     assert records.encode(done.stream.tensors) == STREAM
     assert done.stream.metrics == {"arena": 123}
     assert not done.stream.trace
+
+
+def test_each_call_is_run_in_turn_and_unknown_records_are_skipped(runner):
+    stream = records.encode_calls([TENSORS, [np.ones_like(each) for each in TENSORS], TENSORS])
+    given = stream[:8] + struct.pack("<II3s", 99, 3, b"new") + stream[8:]
+    done = runner("--inputs=given", "--outputs=out", "--prefill=one", given=given, one=STREAM)
+    assert (done.returncode, done.stream.complete) == (0, True), done.stderr
+    assert records.encode_calls(done.stream.calls) == stream
+
+
+def test_a_later_call_must_have_every_input(runner):
+    done = runner("--inputs=given", given=records.encode_calls([TENSORS, TENSORS[:1]]))
+    assert (done.returncode, "holds 1 tensors" in done.stderr) == (2, True)
 
 
 def test_inputs_are_ones_by_default(runner):

@@ -4,15 +4,15 @@ import re
 
 import pytest
 
-from tests.support import c_model, crossproof, write_project
+from tests.support import CORES, c_model, crossproof, write_project
 from tests.targets.conftest import PROGRAMS
-from tests.targets.cores import TARGETS
 
+pytestmark = pytest.mark.slow
 ARM = ["thumbv6m", "thumbv7em", "cortex-m55"]
 SPUN = 12_000_000
 # Frames round the kernel's, an exception's on Arm, and the allowance for small steps.
 EXCESS = 64 + 108 + 128
-on_every_core = pytest.mark.parametrize("target", TARGETS)
+on_every_core = pytest.mark.parametrize("target", CORES)
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_own_vectors_cost_nothing_if_no_trap_meets_them(stacks, target):
 
 @pytest.mark.parametrize(
     ("target", "name"),
-    [(each, "own_vectors") for each in TARGETS]
+    [(each, "own_vectors") for each in CORES]
     + [(each, "probe_with_faults_masked") for each in ARM[1:]],
 )
 def test_a_program_that_no_trap_can_reach_passes_with_no_stack(stacks, target, name):
@@ -142,7 +142,6 @@ def run_masked(folder, turns, config):
     return run
 
 
-@pytest.mark.slow
 def test_a_count_that_wraps_32_bits_while_masked(tmp_path):
     run = run_masked(tmp_path, [1_100_000_000], {"targets": ["thumbv6m", "thumbv7em", "hifi4"]})
     for target in ("thumbv6m", "thumbv7em"):

@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.support import run_kernels
-from tests.targets.cores import OTHER_TARGETS, TARGETS
+from tests.support import CORES, OTHER_CORES, run_kernels, tier_of
 
-pytestmark = pytest.mark.parametrize("target", TARGETS)
+pytestmark = pytest.mark.parametrize("target", CORES)
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +17,8 @@ def cxx(run_scenarios):
     return run_scenarios("cxx_library.cpp")
 
 
-@pytest.fixture(scope="module")
-def linked(tmp_path_factory):
+@pytest.fixture
+def linked(built_once, target):
     sources = {
         "mkdir.c": """
             #include <sys/stat.h>
@@ -33,7 +32,8 @@ def linked(tmp_path_factory):
             void kernel(const int *x, int *y) { *y = large[*x]; }
         """,
     }
-    return run_kernels(tmp_path_factory.mktemp("linked"), sources, targets=TARGETS)
+    cores = tier_of(target)
+    return built_once(f"linked-{cores[0]}", lambda at: run_kernels(at, sources, targets=cores))
 
 
 @pytest.mark.parametrize(
@@ -74,10 +74,12 @@ def test_the_exit_status_is_kept(c, target):
         "has_ordered_containers",
     ],
 )
+@pytest.mark.slow
 def test_cxx_agrees_with_the_host(cxx, target, name):
     assert cxx.result(target, name)["status"] == "pass", cxx.result(target, name)["message"]
 
 
+@pytest.mark.slow
 def test_a_throw_is_a_fault(cxx, target):
     assert "cause=out-of-heap" in cxx.log(target, "new_fails")
     assert "cause=abort" in cxx.log(target, "throws")
@@ -94,7 +96,7 @@ def test_a_throw_is_a_fault(cxx, target):
 )
 def test_what_the_chip_lacks_is_a_link_error(linked, target, model, complaint):
     result = linked.one(target=target, model=model)
-    if model == "atomic.c" and target in OTHER_TARGETS:  # These cores have atomics.
+    if model == "atomic.c" and target in OTHER_CORES:  # These cores have atomics.
         assert result["status"] == "pass", result["message"]
     else:
         assert result["status"] == "build-error"

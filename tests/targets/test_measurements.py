@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.targets.cores import TARGETS
+from tests.support import CORES
 
-pytestmark = pytest.mark.parametrize("target", TARGETS)
+pytestmark = pytest.mark.parametrize("target", CORES)
 
 # The engine's and the kernel's frames, an exception's on Arm, and the allowance for small steps.
 EXCESS = 64 + 108 + 128

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import run_kernels
+from tests.support import run_kernels, tier_of
 
 CORES = ["thumbv6m", "hifi4", "riscv32"]
 pytestmark = pytest.mark.parametrize("target", CORES)
@@ -133,11 +133,12 @@ NOT_IN_THE_HEAP = (
 )
 
 
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
+@pytest.fixture
+def run(built_once, target):
     sources = {f"{name}.c": program(parts) for name, parts in SECTIONS.items()}
     sources |= {**PHASES, **ALLOCATORS, "apart.c": NOT_IN_THE_HEAP}
-    return run_kernels(tmp_path_factory.mktemp("memory"), sources, targets=CORES)
+    cores = tier_of(target, CORES)
+    return built_once(f"memory-{cores[0]}", lambda at: run_kernels(at, sources, targets=cores))
 
 
 def metrics(run, target, name):

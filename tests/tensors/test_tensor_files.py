@@ -17,6 +17,7 @@ def spec(name, *shape, dtype="float32"):
     return TensorSpec(name=name, dtype=dtype, shape=shape)
 
 
+@pytest.mark.slow
 def test_the_example_passes_until_its_weights_change(tmp_path):
     folder = shutil.copytree(REPOSITORY / "examples" / "weights", tmp_path / "weights")
     run = crossproof(folder, "test")

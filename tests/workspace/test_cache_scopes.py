@@ -6,7 +6,7 @@ import pytest
 
 from crossproof.base.errors import UsageError
 from crossproof.cli.arguments import parse_arguments
-from crossproof.workspace.cache.shared.scopes import Origin, current_origin
+from crossproof.workspace.cache.shared.scopes import Scopes, current_scopes
 
 MAIN = "branch/main"
 
@@ -28,7 +28,7 @@ def on_github(monkeypatch, tmp_path):
         values = {"EVENT_NAME": event, "REF": ref, "BASE_REF": base, "REPOSITORY": "acme/chip"}
         for name, value in (values | {"EVENT_PATH": str(tmp_path / "event.json")}).items():
             monkeypatch.setenv(f"GITHUB_{name}", value)
-        return current_origin()
+        return current_scopes()
 
     return origin
 
@@ -71,7 +71,7 @@ def test_gitlab(monkeypatch, variables, writes):
     monkeypatch.setattr("os.environ", {"GITLAB_CI": "true"})
     for name, value in {"PROJECT_PATH": "acme/chip", "DEFAULT_BRANCH": "main", **variables}.items():
         monkeypatch.setenv(f"CI_{name}", value)
-    assert scopes(current_origin()) == (writes, [MAIN] if writes != "pull/7" else [writes, MAIN])
+    assert scopes(current_scopes()) == (writes, [MAIN] if writes != "pull/7" else [writes, MAIN])
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_gitlab(monkeypatch, variables, writes):
 )
 def test_an_unknown_or_impossible_origin_has_no_scope(repository, branch):
     with pytest.raises(UsageError):
-        scopes(Origin().given(repository, branch, None))
+        scopes(Scopes().given(repository, branch, None))
 
 
 @pytest.mark.parametrize("flag", ["--pull-request=false", "--name=a/b", "--part=.."])

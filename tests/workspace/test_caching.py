@@ -133,6 +133,7 @@ def damage(file):
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+@pytest.mark.slow
 def test_unpacked_files_are_used_again_only_while_they_are_the_bundles(tmp_path):
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c")]}
     source = "void kernel(const int *x, int *y) { *y = sizeof(void *) == 4 ? WRONG : *x; }"
@@ -155,6 +156,7 @@ def test_unpacked_files_are_used_again_only_while_they_are_the_bundles(tmp_path)
     assert statuses_and_times("replay", wrong)[0] == {"mismatch"}
 
 
+@pytest.mark.slow
 def test_a_bundle_is_kept_only_while_it_is_what_would_be_written(tmp_path):
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c")]}
     source = "void kernel(const int *x, int *y) { *y = *x; }"

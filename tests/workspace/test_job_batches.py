@@ -4,13 +4,16 @@ import sys
 import pytest
 
 from crossproof.base.progress import Progress
+from crossproof.config.catalog import Catalog
 from crossproof.config.project import Model
+from crossproof.config.project_file import load_project
+from crossproof.config.runner import JobCommand
 from crossproof.formats.jobs import JOB_FILE, Prepared, PrepareJob
 from crossproof.workspace.job_batches import Job, JobBatches
 from crossproof.workspace.workspace import new_workspace
-from tests.support import c_model
+from tests.support import c_model, write_project
 
-OURS = ("${python}", "-P", "-m", "crossproof.frontends.c.prepare")
+C, ONNX = (Catalog().runners[name].prepare for name in ("c", "onnx"))
 
 
 @pytest.fixture
@@ -19,11 +22,12 @@ def prepare(tmp_path, monkeypatch):
     monkeypatch.setenv("CROSSPROOF_HOME", str(tmp_path / "home"))
     question = PrepareJob(path="k.c", settings=Model.model_validate(c_model("k.c")))
 
-    def run(command=OURS):
+    def run(run=C.run, **keys):
+        command = JobCommand(run=run, **keys)
         folder = tmp_path / "job"
         (folder / JOB_FILE).unlink(missing_ok=True)
         batches = JobBatches(new_workspace(tmp_path, 1, Progress()), tmp_path, Prepared)
-        answer = batches.run("", {0: Job(command, folder, question, 60, ())})[0]
+        answer = batches.run("", {0: Job("k", command, folder, question, 60, ())})[0]
         return answer, (folder / JOB_FILE).exists()
 
     return run
@@ -45,18 +49,37 @@ def test_another_build_of_one_version_is_a_miss(prepare, site):
     ran = []
     for build in ("one", "one", "two"):
         record.write_text(f"emx_onnx_cgen/__init__.py,sha256={build},0\n")
-        ran.append(prepare()[1])
+        ran.append(prepare(depends_on=ONNX.depends_on)[1])
     assert ran == [True, False, True]
 
 
 def test_nothing_is_kept_while_the_generator_is_a_checkout(prepare, site):
-    assert [prepare()[1], prepare()[1]] == [True, True]
+    assert [prepare(depends_on=ONNX.depends_on)[1], prepare(depends_on=ONNX.depends_on)[1]] == [
+        True,
+        True,
+    ]
 
 
-def test_our_front_end_in_another_python_always_runs(prepare):
-    command = (sys.executable, *OURS[1:])
-    assert isinstance(prepare(command)[0], Prepared)
-    assert prepare(command)[1]
+@pytest.mark.parametrize("declared", [None, {"packages": "absent"}, {"files": "absent.py"}])
+def test_a_command_whose_dependencies_are_unknown_always_runs(prepare, declared):
+    assert isinstance(prepare(depends_on=declared)[0], Prepared)
+    assert prepare(depends_on=declared)[1]
+
+
+def test_a_change_to_a_declared_folder_is_a_miss(prepare, tmp_path):
+    ran = []
+    for name, text in ("a", "1"), ("a", "1"), ("a", "2"), ("b", "2"):
+        write_project(tmp_path, "", {f"tools/{name}.py": text})
+        ran.append(prepare(depends_on={"files": "tools"})[1])
+    assert ran == [True, False, True, True]
+
+
+@pytest.mark.parametrize("own", [["mine"], {"run": "mine"}, {"run+": "--flag"}])
+def test_a_command_that_replaces_another_inherits_no_declaration(tmp_path, own):
+    config = {"define": {"runners": {"r": {"extends": "onnx", "reference": own}}}}
+    runner = load_project(write_project(tmp_path, config) / "crossproof.yaml").catalog.runners["r"]
+    assert (runner.reference.depends_on, runner.reference.streams) == (None, False)
+    assert runner.prepare == ONNX
 
 
 @pytest.mark.parametrize(("script", "cause"), [("kill -KILL $$$$", "environment"), ("false", None)])
@@ -68,10 +91,10 @@ def test_a_command_that_is_killed_is_the_machines_failure(prepare, script, cause
 def test_an_answer_is_passed_on_while_its_process_is_at_the_next_job(tmp_path):
     (tmp_path / "quick.onnx").touch()
     os.mkfifo(tmp_path / "held.onnx")
-    command, heard = (*OURS[:-1], "crossproof.frontends.onnx.prepare"), []
+    heard = []
     paths = {name: str(tmp_path / f"{name}.onnx") for name in ("quick", "held")}
     jobs = {
-        name: Job(command, tmp_path / name, PrepareJob(path=at, settings=Model(path=at)), 60, None)
+        name: Job("", ONNX, tmp_path / name, PrepareJob(path=at, settings=Model(path=at)), 60, None)
         for name, at in paths.items()
     }
 

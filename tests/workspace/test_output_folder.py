@@ -15,6 +15,7 @@ from crossproof.workspace.output.layout import MARKER
 from tests.frontends.pte.pte_files import model
 from tests.support import COMMAND, SHARED, Run, c_model, needs_shared, write_project
 
+pytestmark = pytest.mark.slow
 RIGHT = "void kernel(const int *x, int *y) { *y = *x; }"
 SPINS = "void kernel(const int *x, int *y) { while (sizeof(void *) == 4) {} *y = *x; }"
 OUT = "build/crossproof"

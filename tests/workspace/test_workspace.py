@@ -55,10 +55,10 @@ def test_background_work_gives_way_and_what_is_left_stays_undone(tmp_path):
     with workspace.in_background() as background:
         background(first)
         started.wait()
-        background(lambda: done.append("low_priority") or time.sleep(0.5))
+        background(lambda: done.append("late") or time.sleep(0.5))
         background(lambda: done.append("left"))
         workspace.each("", done.append, ["needed", "too"], while_waiting=go_on.set)
-    assert done in (["first", "needed", "too"], ["first", "needed", "too", "low_priority"])
+    assert done in (["first", "needed", "too"], ["first", "needed", "too", "late"])
 
 
 def test_no_more_than_the_jobs_run_at_once_whoever_asks(tmp_path):

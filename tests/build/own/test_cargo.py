@@ -8,6 +8,7 @@ from crossproof.base import locations
 from tests.build.own.engines import ENGINE, expecting, project
 from tests.support import crossproof
 
+pytestmark = pytest.mark.slow
 MANIFEST = '[package]\nname = "glue"\nversion = "0.1.0"\nedition = "2024"\n[workspace]\n'
 # It never says that it reads MODEL, which is an easy thing to forget.
 BUILD_SCRIPT = """
@@ -19,7 +20,6 @@ BUILD_SCRIPT = """
 """
 
 
-@pytest.mark.slow
 def test_no_model_gets_the_last_ones_build(tmp_path):
     files = {
         "Cargo.toml": MANIFEST + '[build-dependencies]\ncc = "1.2"\n',
@@ -35,7 +35,6 @@ def test_no_model_gets_the_last_ones_build(tmp_path):
     assert [each["status"] for each in run.results] == ["pass", "pass"], run.text
 
 
-@pytest.mark.slow
 def test_a_missing_crate_is_not_fetched_offline(tmp_path):
     files = {"Cargo.toml": MANIFEST + '[dependencies]\nitoa = "=0.1.0"\n', "src/lib.rs": ""}
     folder = project(tmp_path, {"glue": {"cargo": {"folder": "."}}}, files, "host")
@@ -44,7 +43,6 @@ def test_a_missing_crate_is_not_fetched_offline(tmp_path):
     assert "crates of runner glue needs the network" in run.one()["message"]
 
 
-@pytest.mark.slow
 def test_one_target_alone_fetches_all_that_its_build_needs(tmp_path):
     """Each crate from the registry hides behind a condition that the bare target does not meet."""
     package = '[package]\nname = "{}"\nversion = "0.1.0"\nedition = "2024"\n'

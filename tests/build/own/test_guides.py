@@ -5,6 +5,8 @@ import pytest
 from tests.build.own.engines import example
 from tests.support import TARGETS, crossproof
 
+pytestmark = pytest.mark.slow
+
 
 def edit(path, old, new):
     assert old in path.read_text()
@@ -32,7 +34,6 @@ def test_cxx_kernels_register_themselves_on_every_target(tmp_path):
     assert all(0 < result["metrics"]["flash"] < 16 << 10 for result in run.results)
 
 
-@pytest.mark.slow
 def test_two_runners_with_different_flags_and_what_keep_does(tmp_path):
     folder = example("cmake", tmp_path)
     run = passing(folder, "--target", "thumbv6m", "--inputs", "random")
@@ -49,7 +50,6 @@ def test_a_command_builds_each_model(tmp_path):
     assert len({path.read_bytes() for path in images}) == 2
 
 
-@pytest.mark.slow
 def test_a_crate(tmp_path):
     folder = example("cargo", tmp_path)
     run = crossproof(folder, "test", "--target", "thumbv6m,hifi4")

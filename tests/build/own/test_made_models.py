@@ -2,9 +2,12 @@
 
 import shutil
 
+import pytest
+
 from tests.frontends.pte.pte_files import model
 from tests.support import REPOSITORY, c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 KERNEL = "void kernel(const int *in, int *out) { *out = %s; }"
 
 

@@ -9,6 +9,7 @@ import pytest
 from tests.build.own.engines import ENGINE, expecting, project
 from tests.support import c_model, crossproof, tensor, write_project
 
+pytestmark = pytest.mark.slow
 COMPILE = ["${cc}", "${cflags}", "-c", "engine.c", "-o", "${build}/engine.o"]
 LINK = ["${cc}", "${cflags}", "${ldflags}", "engine.c", "${ldlibs}", "-o", "${build}/runner"]
 CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\n"
@@ -142,7 +143,6 @@ def test_a_build_that_goes_by_dates_does_not_mix_models_up(tmp_path):
     assert run.statuses() == {"mismatch"}, "the last run's model of that name is not this one"
 
 
-@pytest.mark.slow
 def test_a_projects_shared_library_travels_in_the_bundle(tmp_path):
     lists = """
         add_library(answer SHARED answer.c)

@@ -104,11 +104,12 @@ def run(folder, env):
     files = {"fails/CMakeLists.txt": CMAKE + 'message(FATAL_ERROR "' + "word " * 13 + '${Q}")'}
     runners = {name: runner for name, (runner, _) in RUNNERS.items()}
     project(folder, runners, files, models=[expecting(folder, 42), made])
-    return crossproof(folder, "test", env=env)
+    return crossproof(folder, "test", "--verbose", env=env)
 
 
 def test_no_value_is_shown_or_kept(run, folder):
     assert {"summary.md", "thumbv6m.tar.gz", "junit.xml"} <= everything(run, 2**40).keys()
+    assert "no $0\"; exit 1' '${env.TOKEN}'" in run.stderr
     assert leaks(run, folder) == []
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import run_kernels
 
+pytestmark = pytest.mark.slow
 # Only there does `char` have no sign, so the host's reference takes the other branch.
 KERNEL = """
     #include <stdint.h>

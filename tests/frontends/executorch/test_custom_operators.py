@@ -9,6 +9,7 @@ import yaml
 
 from tests.support import REPOSITORY, crossproof, install, write_project
 
+pytestmark = pytest.mark.slow
 EXAMPLE = REPOSITORY / "examples" / "executorch"
 KERNEL = (EXAMPLE / "soft_clip.cpp").read_text()
 STORED = {"inputs": ["ones"], "reference": {"outputs": {"ones": "soft_clip.ones.npy"}}}
@@ -66,7 +67,6 @@ def own_runner(target, **settings):
     return {"targets": [target], "models": models, "define": {"runners": {"mine": runner}}}
 
 
-@pytest.mark.slow
 def test_an_own_prefix_with_an_operator_library(tmp_path):
     """The package asks for the library whole, as ExecuTorch's does, and so does `keep`."""
     folder, gcc = copy_of_example(tmp_path), install("aarch64-gcc").paths
@@ -92,7 +92,6 @@ def test_an_own_prefix_with_an_operator_library(tmp_path):
     assert (result["runner"], result["status"]) == ("mine", "pass"), result["message"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("target", ["thumbv6m", "hifi4"])
 def test_on_bare_metal_the_engine_lacks_nothing_but_executorch(tmp_path, target):
     own_prefix(copy_of_example(tmp_path), "add_library(executorch INTERFACE IMPORTED)")

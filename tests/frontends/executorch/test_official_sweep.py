@@ -16,6 +16,7 @@ from crossproof.run.emulator import find_emulator
 from tests.frontends.pte.pte_files import NETWORKS, SWEEP, model
 from tests.support import REPOSITORY, TARGETS, crossproof, install
 
+pytestmark = pytest.mark.slow
 EVERY_TARGET = [*TARGETS, "aarch64"]
 SAMPLE = [model("mlp"), *random.Random(0).sample(SWEEP, 8)]
 
@@ -38,7 +39,6 @@ def sample(tmp_path_factory):
     return sweep(tmp_path_factory.mktemp("sample"), SAMPLE)
 
 
-@pytest.mark.slow
 def test_the_whole_sweep_agrees(tmp_path):
     sweep(tmp_path, SWEEP + NETWORKS)
 

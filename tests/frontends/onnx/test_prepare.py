@@ -14,8 +14,8 @@ from crossproof.config.project import Model
 from crossproof.config.runner import Runner
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Prepared, PrepareJob, Refusal
 from tests.frontends.onnx.making import parse, prepared, saved, with_external_weights
+from tests.support import REPOSITORY
 
-ROOT = Path(__file__).parents[2]
 DYNAMIC = "(float[N,?] x, float[N,1] b) => (float[N,?] y) { y = Add(x, b) }"
 SCALE, ZERO = np.array(0.25, np.float32), np.array(0, np.int8)
 
@@ -133,11 +133,13 @@ def test_large_weights_are_compact(tmp_path: Path) -> None:
 
 
 def test_command_gives_the_same_files_whatever_came_before(tmp_path: Path) -> None:
-    runner = Runner.model_validate(yaml.safe_load((ROOT / "runners/onnx/runner.yaml").read_text()))
-    command = [part.replace("${python}", sys.executable) for part in runner.prepare]
-    good = ROOT / "examples/models/digits_cnn_int8.onnx"
+    runner = Runner.model_validate(
+        yaml.safe_load((REPOSITORY / "runners/onnx/runner.yaml").read_text())
+    )
+    command = [part.replace("${python}", sys.executable) for part in runner.prepare.run]
+    good = REPOSITORY / "examples/models/digits_cnn_int8.onnx"
     bad = saved(tmp_path, "(float[2] x) => (float[2] y) { y = acme.Warp(x) }")
-    other = ROOT / "examples/models/digits_mlp.onnx"
+    other = REPOSITORY / "examples/models/digits_mlp.onnx"
     jobs = {"alone": good, "bad": bad, "other": other, "last": good}
     for name, path in jobs.items():
         (tmp_path / name).mkdir()
@@ -152,5 +154,7 @@ def test_command_gives_the_same_files_whatever_came_before(tmp_path: Path) -> No
 
     assert made("alone") == made("last")
     assert Prepared.model_validate_json(made("last")[ANSWER_FILE]).sources == ("model.c",)
-    assert not any(str(ROOT) in text or str(tmp_path) in text for text in made("last").values())
+    assert not any(
+        str(REPOSITORY) in text or str(tmp_path) in text for text in made("last").values()
+    )
     assert Refusal.model_validate_json(made("bad")[ANSWER_FILE]).refused == "unsupported"

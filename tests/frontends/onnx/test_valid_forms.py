@@ -13,6 +13,7 @@ from tests.frontends.onnx import recurrent
 from tests.frontends.onnx.making import parse, referenced
 from tests.support import crossproof
 
+pytestmark = pytest.mark.slow
 LOWEST, HIGHEST = np.iinfo(np.int64).min, np.iinfo(np.int64).max
 POSITIVE = "s = ReduceSum<keepdims=0>(x) z = Constant<value_float=0.0>() c = Greater(s, z)"
 X_TO_Y = "(float[2,4] x) => (float[?,?] y)"
@@ -156,7 +157,6 @@ def test_agrees_with_onnx_runtime(run, name):
         assert "[-W" not in run.log(result)
 
 
-@pytest.mark.slow
 def test_sweep_of_recurrent_attributes(tmp_path):
     rng, quantised = np.random.default_rng(0), tmp_path / "quantised.onnx"
     forms = [

@@ -5,6 +5,7 @@ import pytest
 from tests.frontends.opencl.kernels import DEVICE, FOUR, kernel, npy, place, run
 from tests.support import tensor
 
+pytestmark = pytest.mark.slow
 TWO = "y[i] = 2;"
 FIRST_FOUR = "if (i < 4 && get_global_id(1) == 0) y[i] = 2;"
 
@@ -99,7 +100,6 @@ def test_a_refusal_has_its_line(tested):
     assert place(tested.one(name="vendor_extension")) == "vendor_extension.cl:1"
 
 
-@pytest.mark.slow
 def test_a_projects_own_device(tmp_path):
     limits = {
         "c_versions": "1.2 3.0",

@@ -109,6 +109,7 @@ def test_reads_both_forms_that_todays_clinfo_prints(tmp_path):
     assert {"cl_khr_fp64", "__opencl_c_int64"} <= set(plain.parameters["extensions"].split())
 
 
+@pytest.mark.slow
 def test_what_it_writes_and_advises_is_a_working_target(tmp_path):
     (tmp_path / "board.txt").write_text(BOARD)
     command = ("target", "import-clinfo", "board.txt")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.frontends.opencl.kernels import CPU, DEVICE, kernel, place, run
 
+pytestmark = pytest.mark.slow
 GROUP = {"options": {"local_size": 4}}
 RACE = kernel("local int shared;\nshared = i;\ny[i] = 2;")
 UNINITIALIZED = kernel("local int never[4];\nif (never[i] != 12345) y[i] = 2;")
@@ -59,7 +60,6 @@ def test_a_check_can_be_turned_off(tested, name):
     assert tested.statuses(name=name) == {"pass"}
 
 
-@pytest.mark.slow
 def test_a_kernel_that_breaks_its_reference_still_says_why(tmp_path):
     own = {"reference": None}
     cases = {

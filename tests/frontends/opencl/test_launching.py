@@ -5,6 +5,7 @@ import pytest
 from tests.frontends.opencl.kernels import CPU, DEVICE, FOUR, kernel, npy, run
 from tests.support import tensor
 
+pytestmark = pytest.mark.slow
 TWO = "y[i] = 2;"
 
 
@@ -118,7 +119,6 @@ def test_what_cannot_run_is_named(tested, name):
     assert UNRUNNABLE[name][1] in result["message"]
 
 
-@pytest.mark.slow
 def test_the_two_devices_agree(tmp_path):
     sixteen = tensor("float32", 16)
     settings = {
@@ -138,7 +138,6 @@ def test_the_two_devices_agree(tmp_path):
     assert tested.statuses(name="unfused") == tested.statuses(name="scalars") == {"pass"}
 
 
-@pytest.mark.slow
 def test_an_edited_or_a_new_header_is_noticed(tmp_path):
     cases = {"k": (kernel("y[i] = N;", before='#include "n.h"'), {"include_dirs": "far"})}
     assert run(tmp_path, cases, [DEVICE], {"far/n.h": "#define N 2"}).status == 0

@@ -8,8 +8,9 @@ import pytest
 from tests.frontends.opencl.kernels import CPU, DEVICE, kernel, place, project, run
 from tests.support import REPOSITORY, c_model, crossproof, install, write_project
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_the_example(tmp_path):
     tested = crossproof(REPOSITORY / "examples" / "opencl", "test", "--out", tmp_path)
     assert tested.status == 0, tested.text
@@ -26,7 +27,6 @@ def test_a_runner_and_a_target_of_different_platforms_are_a_skip(tmp_path):
     assert crossproof(tmp_path, "test").statuses() == {"skip"}
 
 
-@pytest.mark.slow
 def test_a_bundle_replays_without_its_project(tmp_path):
     source = kernel("y[i] = TWO;\ny[4] = 0;", before='#include "two.h"')
     folder = project(tmp_path / "project", {"k": source}, {"two.h": "#define TWO 2"})
@@ -42,7 +42,6 @@ def test_a_bundle_replays_without_its_project(tmp_path):
     assert mended.statuses() == {"pass"}
 
 
-@pytest.mark.slow
 def test_the_machines_own_opencl_settings_and_home_play_no_part(tmp_path):
     from crossproof.base import locations
 

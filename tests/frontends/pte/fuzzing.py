@@ -1,6 +1,6 @@
 """Fuzzes the interpreter on the host. For a long run:
 
-PYTHONPATH=tests python tests/frontends/pte/fuzzing.py --rounds 20000 --seed 7
+python -m tests.frontends.pte.fuzzing --rounds 20000 --seed 7
 """
 
 import argparse

@@ -1,4 +1,8 @@
+import pytest
+
 from tests.frontends.pte.fuzzing import build_driver, fuzz
+
+pytestmark = pytest.mark.slow
 
 
 def test_mutants_are_refused_or_run_within_their_tensors(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from tests.frontends.pte.pte_files import EXAMPLE, model
 from tests.support import crossproof, write_project
 
+pytestmark = pytest.mark.slow
 KERNELS = """\
 #include <math.h>
 

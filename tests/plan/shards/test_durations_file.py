@@ -1,26 +1,26 @@
 """`crossproof durations`, and the file that it writes."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crossproof import main
 from crossproof.plan.shards.durations import Durations
 from crossproof.plan.shards.durations_file import read_durations, write_durations
 from tests.report.making import case, save
-from tests.support import Run, write_project
+from tests.support import in_process, write_project
 
 FILE = Path("crossproof-durations.json")
 BUILD = "thumbv6m/open/onnx/a"
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
+def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda *words: Run(main(words), *capsys.readouterr(), tmp_path / "build/crossproof")
+    return partial(in_process, tmp_path)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 NAMES = ("a", "b", "c")
 TIMES = {"a": 1, "b": 1, "c": 30}
 
@@ -41,7 +42,6 @@ def test_a_run_is_timed_unless_it_is_cached_and_its_bundle_is_not(project):
     assert (warm.out / bundle).read_bytes() == (project / "whole" / bundle).read_bytes()
 
 
-@pytest.mark.slow
 def test_a_shard_with_no_case_fails_unless_it_is_left_to_the_merge(project):
     empty = ("test", "--shard", "4/4", "--out", "empty")
     refused = crossproof(project, *empty)
@@ -51,7 +51,6 @@ def test_a_shard_with_no_case_fails_unless_it_is_left_to_the_merge(project):
     assert (merged.status, "Shards 1/4, 2/4, 3/4 are missing." in merged.stdout) == (1, True)
 
 
-@pytest.mark.slow
 def test_test_package_and_replay_deal_alike(project):
     assert names(crossproof(project, "test", "--shard", "1/2", "--out", "one")) == ["c"]
     assert crossproof(project, "package", "--shard", "2/2", "--out", "packed").status == 0

@@ -9,7 +9,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from tests.support import REPOSITORY, crossproof, tensor, write_project
+from tests.support import REPOSITORY, crossproof, in_process, tensor, write_project
 
 INCLUDES = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
 RULES = {"test_pattern": "^ok", "min_tests": 2, "require": "^PASSED$", "forbid": "FAIL"}
@@ -109,6 +109,7 @@ def test_a_program_that_exits_is_measured_too(suites, name):
         assert all(abs(leaves[key] - returns[key]) < 200 for key in ("flash", "ram", "stack"))
 
 
+@pytest.mark.slow
 def test_a_chip_holds_a_program_to_its_sizes(tmp_path):
     """Whether crossproof links it, or its own build does."""
     sizes = {"fits": (100_000, 100_000), "much_flash": (2_200_000, 1), "much_ram": (1, 280_000)}
@@ -177,7 +178,7 @@ def adding(*names):
 )
 def test_an_unsound_bundle_is_refused(suites, tmp_path, change, words):
     bundle = suites.out / "bundles" / "thumbv6m.tar.gz"
-    run = crossproof(tmp_path, "replay", with_work_changed(bundle, tmp_path / "b.tar.gz", change))
+    run = in_process(tmp_path, "replay", with_work_changed(bundle, tmp_path / "b.tar.gz", change))
     assert run.status == 2 and words in run.text, run.text
 
 
@@ -278,5 +279,5 @@ def test_a_config_that_could_not_judge_is_refused(tmp_path, standalone, model, w
         "models": [{"path": "main.c", "runner": "own", **model}],
         "define": {"runners": {"own": {"standalone": standalone}}},
     }
-    run = crossproof(write_project(tmp_path, config, {"main.c": program("")}), "test")
+    run = in_process(write_project(tmp_path, config, {"main.c": program("")}), "test")
     assert run.status == 2 and words in run.text, run.text

@@ -15,6 +15,7 @@ from crossproof.store.transfer.receive import Download
 from tests.store.licensed.bucket import ROLE
 from tests.store.web import Server
 
+pytestmark = pytest.mark.slow
 SESSION = "arn:aws:iam::123456789012:user/developer"
 
 

@@ -24,6 +24,7 @@ from tests.store.licensed.vendor import LICENCE_KEY, RELEASE, tools_files
 from tests.store.web import sha256, tarball
 from tests.support import REPOSITORY, c_model, crossproof, install, write_project
 
+pytestmark = pytest.mark.slow
 CORES = {"hifi4": "our_audio_core", "vision": "our_camera_core"}
 KERNEL = "void kernel(const int *in, int *out)"
 KERNELS = {
@@ -75,7 +76,6 @@ def test_a_job_with_an_identity_is_tested_on_the_licensed_tools(job, target):
     assert "GitHub Actions' token" in job.run.text
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("example", ["cmake", "command"])
 def test_a_projects_own_build_is_handed_the_licensed_tools(job, tmp_path, example):
     project = shutil.copytree(REPOSITORY / "examples/own_runner" / example, tmp_path / "project")
@@ -139,7 +139,6 @@ def test_a_replay_uses_the_licensed_simulator_even_from_a_moved_store(job, tmp_p
     assert "xt-run --xtensa-core=our_audio_core" in again.log(again.one())
 
 
-@pytest.mark.slow
 def test_a_replay_never_falls_back_to_the_stand_in_or_another_core(job):
     unconfigured = replay(job)
     assert unconfigured.status == 3
@@ -171,7 +170,6 @@ def test_exported_variables_make_the_tools_work_in_a_shell(job):
     assert (both.status, both.stdout) == (2, "")
 
 
-@pytest.mark.slow
 def test_a_developers_own_tools_are_used_in_place_and_never_cached(vendor, tmp_path):
     core, own = "my_HiFi4", tmp_path / "xtensa"
     with tarfile.open(fileobj=io.BytesIO(tarball(tools_files() | vendor.core_files(core)))) as tar:

@@ -15,6 +15,7 @@ from tests.store.licensed.bucket import OWNER, OWNER_SECRET, ROLE, ExpiringRelay
 from tests.store.licensed.issuer import AUDIENCE, BEARER, SUBJECT, new_key
 from tests.store.web import Server, Web
 
+pytestmark = pytest.mark.slow
 DATA = random.Random(0).randbytes(600_000)
 SUBJECTS = {
     "push": ["ref:refs/heads/main", "ref:refs/heads/master", "ref:refs/tags/v1.0"],

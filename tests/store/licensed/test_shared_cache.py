@@ -26,6 +26,7 @@ from tests.store.licensed.issuer import BEARER
 from tests.store.web import Server, Web
 from tests.support import Run, c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
 TOP = "team/cache/example/firmware"
 MAIN_PACK = f"{TOP}/branch/main/default/1.pack"
 MAIN = {"GITHUB_EVENT_NAME": "push", "GITHUB_REF": "refs/heads/main", "GITHUB_BASE_REF": ""}
@@ -116,7 +117,6 @@ def job(minio, stored, issuer, set_variables, tmp_path, capsys):
     return job
 
 
-@pytest.mark.slow
 def test_thousands_of_entries_travel_in_one_object_and_only_when_some_are_new(job, stored):
     assert "Pushed 2,000 entries" in job().pull().make(*range(2000)).push()
     assert list(stored()) == [MAIN_PACK]
@@ -141,7 +141,6 @@ def test_a_pull_request_reads_mains_and_stores_only_its_own_where_main_never_loo
         assert job(other).pull().use(*names) == [b"made", b"made", None]
 
 
-@pytest.mark.slow
 def test_a_pull_request_that_takes_an_edit_back_stops_hiding_mains_entry(job):
     job().pull().make("a").push()
     job(pull_request(7)).pull().make("a", content=b"edited").push()
@@ -187,7 +186,6 @@ def test_a_pull_request_that_claims_to_be_main_is_refused_and_only_warned(job, s
     assert (liar.cache("push", "--strict").status, stored()) == (3, {})
 
 
-@pytest.mark.slow
 def test_shards_read_each_other_and_keep_what_they_used(job):
     for part in "12":
         job(MAIN, "--part", part).pull().make(part, f"moves from {part}").push()
@@ -197,7 +195,6 @@ def test_shards_read_each_other_and_keep_what_they_used(job):
     assert job(MAIN, "--name", "other").pull().held == set()
 
 
-@pytest.mark.slow
 def test_a_pack_sheds_what_goes_unused_and_is_renewed_while_in_use(job, monkeypatch):
     first = job().make("old", "recent", "used")
     for name, days in (("old", 8), ("recent", 3)):
@@ -238,7 +235,6 @@ def repacked(change):
     return lambda pack: gzip.compress(change(gzip.decompress(pack)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -323,7 +319,6 @@ def test_a_pack_takes_entries_and_nothing_else_from_the_machine(job, stored):
     assert b"LICENCE-KEY" not in gzip.decompress(stored()[MAIN_PACK])
 
 
-@pytest.mark.slow
 def test_jobs_that_push_and_pull_at_once_see_only_whole_packs(job):
     environments = []
     for number in range(4):
@@ -341,7 +336,6 @@ def test_jobs_that_push_and_pull_at_once_see_only_whole_packs(job):
     assert len(content) == 20_000
 
 
-@pytest.mark.slow
 def test_a_second_machine_reuses_a_real_run_but_not_after_an_edit(job, issuer, tmp_path):
     assert crossproof(tmp_path, "fetch", "--target", "thumbv6m").status == 0
     toolchains = locations.home() / "toolchains"
