@@ -7,8 +7,8 @@ import yaml
 from crossproof.base.errors import UsageError
 
 BACKSLASH_REMEDY = "Use single quotes round a value with backslashes."
-
 ALIAS_REMEDY = 'Put quotes round a value that starts with *, as in "*.onnx".'
+
 _CONFLICT = re.compile(r"<{7} ")
 # What a line has, what is wrong with it, and the remedy.
 _TYPOS = (
@@ -36,8 +36,6 @@ def syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> UsageErro
         return UsageError(f"{name}:{line}: YAML does not allow a tab here.", "Use spaces.")
     context = error.context or ""
     start = error.context_mark.line + 1 if error.context_mark else line
-    if "Unicode character escape" in str(error.problem):
-        return UsageError(f"{name}:{line}: a \\u escape names no character.", BACKSLASH_REMEDY)
     if "alias" in f"{context} {error.problem}":
         remedy = ALIAS_REMEDY
     elif "quoted scalar" in context:

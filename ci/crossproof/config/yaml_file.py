@@ -4,6 +4,7 @@ Every scalar stays text until the schema says what it is. So `1e-4` is a number 
 wanted, and a model named `no` or `010` keeps its name.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
@@ -22,6 +23,8 @@ from crossproof.config.yaml_errors import ALIAS_REMEDY, BACKSLASH_REMEDY, syntax
 _NULLS = ("", "~", "null", "Null", "NULL")
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _CHARACTERS_PER_VALUE = 64
+_UNUSABLE = re.compile(r"[\x00\ud800-\udfff]")  # No path, argument or variable can hold these.
+_FAST_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32
@@ -51,15 +54,25 @@ def read_yaml(path: Path) -> Table:
     name = shown(path)
     text = _read_text(path, name)
     try:
-        data = _Reader(yaml.parse(text, yaml.CSafeLoader), name).document()
+        data = _parse(text, name)
     except yaml.MarkedYAMLError as error:
         raise syntax_error(error, name, text) from error
     except yaml.reader.ReaderError as error:
-        line = text.encode().count(b"\n", 0, error.position) + 1
+        line = text.count("\n", 0, error.position) + 1
         raise UsageError(f"{name}:{line}: has a control character.", "Remove it.") from error
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"{name}: a \\U escape names no character.", BACKSLASH_REMEDY) from error
     if not isinstance(data, Table):
         raise UsageError(f"{name}:1: expected `key: value` lines.", "See docs/configuration.md.")
     return data
+
+
+def _parse(text: str, name: str) -> Any:
+    try:
+        return _Reader(yaml.parse(text, _FAST_LOADER), name).document()
+    except yaml.YAMLError:
+        # libyaml refuses `{shape:[4]}`, and its errors do not say what it found.
+        return _Reader(yaml.parse(text, yaml.SafeLoader), name).document()
 
 
 def _read_text(path: Path, name: str) -> str:
@@ -85,6 +98,8 @@ class _Anchored(NamedTuple):
     value: Any
     values: int
     depth: int
+    text: str | None = None
+    """A scalar as it was written."""
 
 
 class _Reader:
@@ -110,6 +125,11 @@ class _Reader:
     def _place(self, event: Any) -> str:
         return self._place_of_line(event.start_mark.line)
 
+    def _text(self, event: Any) -> str | None:
+        """A scalar, or the one that an alias stands for, as it was written."""
+        anchored = self._anchors[event.anchor] if isinstance(event, yaml.AliasEvent) else None
+        return anchored.text if anchored else getattr(event, "value", None)
+
     def _read(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
@@ -126,7 +146,9 @@ class _Reader:
         self._anchors[event.anchor] = None
         values, deepest, self._deepest = self._values, self._deepest, depth
         value = self._value(event, depth)
-        self._anchors[event.anchor] = _Anchored(value, self._values - values, self._deepest - depth)
+        self._anchors[event.anchor] = _Anchored(
+            value, self._values - values, self._deepest - depth, self._text(event)
+        )
         self._deepest = max(deepest, self._deepest)
         return value
 
@@ -162,7 +184,7 @@ class _Reader:
                 items.append(self._read(item, depth + 1))
                 items.places.append(self._place(item))
             return items
-        if "\0" in event.value:  # No path, argument or variable can hold it.
+        if _UNUSABLE.search(event.value):
             raise UsageError(
                 f"{self._place(event)}: {event.value[:80]!r} has an escape that is not text.",
                 BACKSLASH_REMEDY,
@@ -178,9 +200,9 @@ class _Reader:
         table = Table()
         merged: list[Table] = []
         for key_event in self._children():
-            place, key = self._place(key_event), self._read(key_event, depth + 1)
-            key = getattr(key_event, "value", key)  # A key named `null` is text too.
-            if not isinstance(key, str):
+            self._read(key_event, depth + 1)
+            place, key = self._place(key_event), self._text(key_event)  # Even one named `null`.
+            if key is None:
                 raise UsageError(f"{place}: a key must be plain text.", "Check the brackets.")
             value = self._read(value_event := next(self._events), depth + 1)
             if key == "<<" and _is_plain(key_event):
@@ -191,7 +213,7 @@ class _Reader:
                 )
             else:
                 table[key], table.places[key] = value, place
-                if value is None and not getattr(value_event, "value", ""):
+                if value is None and not self._text(value_event):
                     table.blank.add(key)
         for other in merged:
             for name in [name for name in other if name not in table]:
