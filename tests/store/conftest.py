@@ -46,4 +46,4 @@ def web() -> Iterator[Web]:
 
 @pytest.fixture
 def no_backoff(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(retry, "BACKOFF", lambda state: 0)
+    monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0)

@@ -2,6 +2,8 @@
 
 import ipaddress
 import random
+import select
+import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.store.downloads import download_https
 from crossproof.store.transfer.receive import Download
-from tests.store.web import Web, sha256
+from tests.store.web import Server, Web, sha256
 
 DATA = random.Random(0).randbytes(400_000)
 
@@ -61,7 +63,7 @@ def secure(tmp_path):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(file)
     with Web(tls) as server:
-        server.certificate = str(file)
+        server.certificate, server.tls = str(file), tls
         yield server
 
 
@@ -151,6 +153,36 @@ def test_the_machines_own_authorities_are_trusted(get, secure, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("SSL_CERT_FILE", secure.certificate)
     assert get(secure.publish("data", DATA)["from"]) == DATA
+
+
+class Tunnel(Server):
+    """A proxy that leads to one server, whichever it is asked for."""
+
+    def __init__(self, server, tls):
+        self._port = int(server.url.rpartition(":")[2])
+        super().__init__(tls)
+
+    def answer(self, request):
+        with socket.create_connection(("127.0.0.1", self._port)) as upstream:
+            request.reply(200)
+            peers = {upstream: request.connection, request.connection: upstream}
+            while data := (ready := select.select(list(peers), [], [])[0][0]).recv(1 << 16):
+                peers[ready].sendall(data)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+def test_the_same_authorities_count_through_a_proxy(get, secure, monkeypatch, scheme, variable):
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    url = secure.publish("data", DATA)["from"]
+    with Tunnel(secure, secure.tls if scheme == "https" else None) as proxy:
+        monkeypatch.setenv("https_proxy", proxy.url)
+        with pytest.raises(EnvironmentFailure, match=r"no trusted TLS|the proxy could not"):
+            get(url)
+        monkeypatch.setenv(variable, secure.certificate)
+        assert get(url) == DATA
+    assert proxy.requests
 
 
 def test_tls_is_verified_and_never_dropped(web, get, secure, monkeypatch):

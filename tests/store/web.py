@@ -46,7 +46,7 @@ class Server:
                 with contextlib.suppress(BrokenPipeError, ConnectionResetError):
                     server.answer(self)
 
-            do_POST = do_GET
+            do_POST = do_CONNECT = do_GET
 
             def reply(self, status, body=b"", headers=(), cut_at=None):
                 self.send_response(status)

@@ -1,5 +1,6 @@
 """Downloads over HTTPS, through the proxies and with the CAs that the environment names."""
 
+import os
 import re
 import ssl
 from collections.abc import Iterator, Mapping
@@ -23,7 +24,7 @@ _CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 
 
 class Bearer(requests.auth.AuthBase):
-    """Unlike a plain header, this wins over `.netrc`. It is not sent on to another host."""
+    """A bearer token. Unlike a plain header, it wins over `.netrc`. No other host gets it."""
 
     def __init__(self, token: str) -> None:
         self._token = token
@@ -34,18 +35,22 @@ class Bearer(requests.auth.AuthBase):
 
 
 class _SystemTrust(requests.adapters.HTTPAdapter):
-    """requests alone ignores the machine's certificate authorities, and so a company's proxy."""
+    """Trusts the machine's own authorities, such as a company's, which requests alone ignores."""
 
     def build_connection_pool_key_attributes(self, *arguments: Any, **more: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*arguments, **more)
-        if "ca_certs" not in pool and "ca_cert_dir" not in pool:  # As REQUESTS_CA_BUNDLE names.
-            pool["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return host, pool
+        return host, {**pool, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+
+    def proxy_manager_for(self, proxy: str, **more: Any) -> Any:
+        if urlsplit(proxy).scheme == "https":  # It has a certificate of its own.
+            more["proxy_ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return super().proxy_manager_for(proxy, **more)
 
 
 def new_session() -> requests.Session:
     session = requests.Session()
-    session.mount("https://", _SystemTrust())
+    if not (os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")):
+        session.mount("https://", _SystemTrust())
     return session
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-import tenacity
-
 from crossproof.base.errors import EnvironmentFailure
 
 T = TypeVar("T")
 
 NETWORK_REMEDY = "Check the network and the proxy settings, and try again."
-BACKOFF = tenacity.wait_exponential(multiplier=0.5)
+FIRST_WAIT_SECONDS = 0.5
 
 
 class Interrupted(Exception):
@@ -30,6 +28,9 @@ def retrying(
     tries: int = 4,
 ) -> T:
     """Call `attempt` until it is not Interrupted. `subject` begins the error if it always is."""
+    import tenacity  # Slow to import, and most runs fetch nothing.
+
+    backoff = tenacity.wait_exponential(multiplier=FIRST_WAIT_SECONDS)
 
     def trouble(state: tenacity.RetryCallState) -> Interrupted:
         error = state.outcome and state.outcome.exception()
@@ -40,7 +41,7 @@ def retrying(
         sleep=pause,
         retry=tenacity.retry_if_exception_type(Interrupted),
         stop=tenacity.stop_after_attempt(tries),
-        wait=lambda state: max(BACKOFF(state), trouble(state).wait),
+        wait=lambda state: max(backoff(state), trouble(state).wait),
         before_sleep=lambda state: announce(
             f"{trouble(state)}. Trying again in {state.upcoming_sleep:g} s"
         ),
