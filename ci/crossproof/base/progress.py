@@ -9,7 +9,7 @@ Unit = Literal["bytes", "items"]
 
 
 class Progress:
-    """Ignores everything. The edges pass a subclass that draws. Called from any thread."""
+    """A sink for notes and progress, from any thread. It ignores them, and a subclass draws."""
 
     def note(self, text: str) -> None:
         """Say one line."""

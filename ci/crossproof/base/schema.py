@@ -25,7 +25,7 @@ _BEFORE_A_FILE = ("-include", "-imacros", "-I", "-iquote", "-isystem", "-idiraft
 
 
 class Schema(BaseModel):
-    """Immutable, and an unknown key is an error."""
+    """A validated structure. It is immutable, and an unknown key is an error."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

@@ -71,7 +71,7 @@ class Schedule(Schema):
 
 
 class Triggers(Schema):
-    """As GitHub's `on`. An event counts if it is named, even with no value."""
+    """The events that start the workflow, as in GitHub's `on`. One with no value counts too."""
 
     push: _Filters = None
     pull_request: _Filters = None

@@ -13,7 +13,7 @@ _MAX_GROUPS = 16
 
 
 class TooSlow(Exception):
-    """Holds the pattern that was running."""
+    """A search ran out of time. Its argument is the pattern."""
 
 
 @lru_cache(maxsize=128)

@@ -27,7 +27,7 @@ _MACRO = re.compile(r"[A-Za-z_$][\w${}.-]*(\([^)]*\))?(=.*)?")
 
 
 class Tolerance(Schema):
-    """A float passes if |actual - expected| <= atol + rtol * |expected|."""
+    """The error allowed. A float passes if |actual - expected| <= atol + rtol * |expected|."""
 
     rtol: NonNegativeFloat | None = None
     atol: NonNegativeFloat | None = None

@@ -124,7 +124,7 @@ class Xtensa(Schema):
 
 
 class Trim(Schema):
-    """A pattern that matches a folder covers everything in it."""
+    """The files to keep. A pattern that matches a folder covers everything in it."""
 
     keep: Many[Glob] = ("**",)
     """What these link to, and the shared libraries that they load, are kept too."""
@@ -146,7 +146,7 @@ def frozen_key() -> str:
 
 
 class Recipe(Schema):
-    """`arguments`, `env` and `checks` may use the `paths` by their bare names."""
+    """A toolchain. `arguments`, `env` and `checks` may use the `paths` by their bare names."""
 
     description: str = ""
     sources: Many[Source] = ()

@@ -54,7 +54,7 @@ Receiver = Callable[[int, bytes], None]
 
 
 class Channel:
-    """Many threads may each wait on a request."""
+    """The connection to one container's server. Many threads may each wait on a request."""
 
     def __init__(self, attached: Any) -> None:
         """`attached` is what the SDK returns: a socket, or a file around one."""

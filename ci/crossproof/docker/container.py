@@ -34,7 +34,7 @@ _ABANDONED_SECONDS = 3600
 
 
 class Container:
-    """Whoever makes one calls `remove`, even if `start` fails. Safe to share between threads."""
+    """A thread-safe container. Whoever makes one calls `remove`, even if `start` fails."""
 
     def __init__(
         self, engine: DockerEngine, image: str, shown: str, confinement: Confinement, view: View

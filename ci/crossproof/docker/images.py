@@ -70,7 +70,7 @@ class Images:
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / f"{digest}.lock"):
             image_id = self._find(tag) or self._build(base, dockerfile, tag)
-            return DockerImage(base, image_id, self._facts(base, image_id))
+            return DockerImage(base, image_id, self._system_of(base, image_id))
 
     def _find(self, name: str) -> str | None:
         with explained(f"Cannot look for the image {name}", "Check its name."):
@@ -119,7 +119,7 @@ class Images:
             "Check docker.packages, the network, the proxy settings and the image's own mirrors.",
         )
 
-    def _facts(self, base: str, image_id: str) -> SystemInfo:
+    def _system_of(self, base: str, image_id: str) -> SystemInfo:
         known = self._folder / f"{image_id.rpartition(':')[2]}.json"
         try:
             return SystemInfo.model_validate_json(known.read_bytes())

@@ -10,8 +10,11 @@ _WALL_CLOCK_FACTOR = 50
 
 
 class Deadline:
-    """Once the time is up on the wall clock, a child may go on only while it is being starved:
-    it has had less CPU time than the limit, and is still using what it gets."""
+    """A child's time limit.
+
+    Once the time is up on the wall clock, a child may go on only while it is being starved:
+    it has had less CPU time than the limit, and is still using what it gets.
+    """
 
     def __init__(self, seconds: float, cpu_seconds: Callable[[], float]) -> None:
         self._cpu_seconds = cpu_seconds

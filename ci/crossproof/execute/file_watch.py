@@ -72,7 +72,7 @@ _POLL_MILLISECONDS = 1000
 
 
 class FileWatch:
-    """For one child and its descendants. Where seccomp cannot report, the list stays empty."""
+    """The paths that a child and its descendants ask for. Empty where seccomp cannot report."""
 
     def __init__(self) -> None:
         self._requests: dict[tuple[str, str], None] = {}

@@ -18,7 +18,7 @@ BASE_ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
 class LocalExecutor:
-    """Safe to share between threads."""
+    """The executor for this machine. Safe to share between threads."""
 
     def __init__(self) -> None:
         self._supervisor = Supervisor(_tree_cpu_seconds)

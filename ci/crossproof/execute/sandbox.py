@@ -22,7 +22,7 @@ _LEAST_VERSION = 2
 
 @dataclass(frozen=True)
 class Sandbox:
-    """The child may change only its working folder. It may read that, SYSTEM and `readable`."""
+    """A child's confinement: it changes only its folder, and also reads SYSTEM and `readable`."""
 
     readable: Sequence[Path] = ()
     thorough: bool = False

@@ -26,7 +26,7 @@ class NotElf(ValueError):
 
 
 class Segment(NamedTuple):
-    """In the order of a 32-bit program header."""
+    """A program header, with its fields in the 32-bit order."""
 
     kind: int
     offset: int

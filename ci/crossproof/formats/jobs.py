@@ -33,6 +33,8 @@ class LayerReference(Schema):
 
 
 class Prepared(Schema):
+    """The answer to a PrepareJob."""
+
     signature: Signature
     sources: tuple[str, ...] = ()
     """Relative to the job's folder."""
@@ -62,6 +64,8 @@ class ReferenceJob(Schema):
 
 
 class Referenced(Schema):
+    """The answer to a ReferenceJob."""
+
     name: str
     """The reference and its version."""
     errors: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults

@@ -80,7 +80,7 @@ class Details(_Extensible):
 
 
 class PartialCheck(_Extensible):
-    """Of the outputs' elements, some could not be checked."""
+    """How many of the outputs' elements could not be checked."""
 
     elements: int
     unprinted: int

@@ -34,7 +34,7 @@ def fetch(name: str, source: CondaSource, work: Path, context: Context) -> list[
             records = _solve(source, channel, context)
             attempt = work / str(len(failures))
             attempt.mkdir()
-            return [_layer(name, record, attempt, context) for record in records]
+            return [_fetch_package(name, record, attempt, context) for record in records]
         except EnvironmentFailure as failure:
             failures.append(failure)
     problems = "".join(f"\n  {failure.problem}" for failure in failures)
@@ -91,7 +91,7 @@ def _solving_for(system: System) -> dict[str, Any]:
     return {"platforms": [subdir, "noarch"], "virtual_packages": virtual}
 
 
-def _layer(
+def _fetch_package(
     name: str, record: rattler.RepoDataRecord, work: Path, context: Context
 ) -> UnpackedPackage:
     file_name = Path(record.file_name).name

@@ -27,4 +27,4 @@ def download_s3(location: str, file: Path, wanted: Download = _ANYTHING) -> None
     """Get `s3://BUCKET/KEY` or `store:KEY`, as the identity that the environment gives."""
     from crossproof.store.transfer import s3
 
-    s3.download(location, file, wanted)
+    s3.Connection().download(location, file, wanted)

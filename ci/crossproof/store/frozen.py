@@ -26,7 +26,7 @@ def push(root: Path, receipt: Receipt, context: Context) -> Pinned:
         name = root.name.rpartition("-")[0]
         # Named by its content, so that a push never replaces what an older commit pins.
         location = f"{STORE_SCHEME}toolchains/{name}-{sha256[:16]}.tar.gz"
-        s3.upload(archive, location, context.download(f"Uploading {name}", sha256))
+        s3.Connection().upload(archive, location, context.download(f"Uploading {name}", sha256))
     return Pinned.model_validate({"from": location, "sha256": sha256})
 
 

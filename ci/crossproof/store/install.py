@@ -105,10 +105,10 @@ def _build(name: str, recipe: Recipe, work: Path, context: Context) -> Receipt:
 def _unpack_sources(name: str, recipe: Recipe, work: Path, context: Context) -> tuple[Recipe, Tree]:
     if len(recipe.archives) < len(recipe.sources):  # An archive may be on this machine.
         access.require_network(f"{name} is not installed. Fetching it")
-    layers: list[UnpackedPackage] = []
+    unpacked: list[UnpackedPackage] = []
     for index, source in enumerate(recipe.sources):
-        layers += _fetch(name, source, work / f"source-{index}", context)
-    tree = Tree(layers)
+        unpacked += _fetch(name, source, work / f"source-{index}", context)
+    tree = Tree(unpacked)
     if recipe.xtensa:
         recipe = registry.with_paths_in_prefix(name, recipe, tree.folders)
     return recipe, tree

@@ -33,25 +33,25 @@ def lay_out(
     name: str, recipe: Recipe, tree: Tree, root: Path
 ) -> tuple[dict[str, str], list[Package]]:
     """Returns the recipe's paths relative to `root`, and the packages that gave any file."""
-    selection = select(name, tree, recipe.trim, with_libraries=recipe.isolate)
-    _move_files(tree, selection, root / "prefix")
-    paths = _find_paths(name, recipe, selection)
+    kept = select(name, tree, recipe.trim, with_libraries=recipe.isolate)
+    _move_files(tree, kept, root / "prefix")
+    paths = _find_paths(name, recipe, kept)
     if recipe.isolate:
         # A folder of their own, since the prefix may hold a glibc that no program must load.
-        for library, file in selection.libraries.items():
+        for library, file in kept.libraries.items():
             _link(root / "lib" / library, root / "prefix" / file)
         paths |= _wrap_programs(name, recipe, paths, root)
-    owners = {tree.files[path].package for path in (*selection.files, *selection.links)}
+    owners = {tree.files[path].package for path in (*kept.files, *kept.links)}
     return paths, sorted(filter(None, owners), key=lambda package: (package.name, package.sha256))
 
 
-def _move_files(tree: Tree, selection: KeptFiles, prefix: Path) -> None:
-    for folder in sorted(folders_of(selection.files)):
+def _move_files(tree: Tree, kept: KeptFiles, prefix: Path) -> None:
+    for folder in sorted(folders_of(kept.files)):
         (prefix / folder).mkdir(parents=True)
-    for path in selection.files:
+    for path in kept.files:
         file = tree.on_disk(path).rename(prefix / path)
         file.chmod(0o755 if file.stat().st_mode & 0o100 else 0o644)
-    for path, target in selection.links.items():
+    for path, target in kept.links.items():
         _link(prefix / path, prefix / target)
 
 
@@ -60,14 +60,14 @@ def _link(link: Path, target: Path) -> None:
     link.symlink_to(os.path.relpath(target, link.parent))
 
 
-def _find_paths(name: str, recipe: Recipe, selection: KeptFiles) -> dict[str, str]:
-    present = selection.files | selection.links.keys()
+def _find_paths(name: str, recipe: Recipe, kept: KeptFiles) -> dict[str, str]:
+    present = kept.files | kept.links.keys()
     present |= folders_of(present)
     paths = {}
     for label, pattern in recipe.paths.items():
         hits = [""] if pattern == "." else sorted(matching([pattern], present))
         # A link beside its target, like `12` beside `12.2.0`, is not a second match.
-        if len({selection.links.get(hit, hit) for hit in hits}) != 1:
+        if len({kept.links.get(hit, hit) for hit in hits}) != 1:
             raise EnvironmentFailure(
                 f"{name}: the path '{label}', {pattern}, matches {', '.join(hits) or 'nothing'}.",
                 "Change the recipe's paths or trim so that it matches one file or folder.",

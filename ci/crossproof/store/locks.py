@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,7 +12,9 @@ _POLL_SECONDS = 0.1
 
 @contextmanager
 def lock_if_free(name: str, context: Context) -> Iterator[bool]:
-    lock = FileLock(_lock_file(name, context))
+    folder = context.folder / ".locks"
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / name)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -36,9 +37,3 @@ def locked(name: str, context: Context, waiting_note: str = "") -> Iterator[None
             context.progress.note(waiting_note)
             waiting_note = ""
         context.pause(_POLL_SECONDS)
-
-
-def _lock_file(name: str, context: Context) -> Path:
-    folder = context.folder / ".locks"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / name

@@ -23,7 +23,7 @@ _BACKDATED_NS = 3600 * 10**9
 
 
 class Receipt(Schema):
-    """Later releases may add keys. `format` changes only if an older reader would go wrong."""
+    """What an install holds. Keys may be added: `format` changes only if a reader would err."""
 
     model_config = ConfigDict(extra="ignore")
 

@@ -45,7 +45,7 @@ class InstallFolder:
 
 
 class Store:
-    """Safe to share between threads, and its folder between processes."""
+    """The installed toolchains. Safe to share between threads, and its folder between processes."""
 
     def __init__(
         self, home: Path, executor: Executor, progress: Progress, system: System | None = None

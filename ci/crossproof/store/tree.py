@@ -23,13 +23,13 @@ class UnpackedPackage:
 
 
 class Tree:
-    """Paths are relative to the prefix, which is "". A later layer's file wins."""
+    """Packages laid over one another, the later winning. Paths start from the prefix, ""."""
 
-    def __init__(self, layers: Iterable[UnpackedPackage]) -> None:
-        owners = {path: layer for layer in layers for path in files_under(layer.folder)}
+    def __init__(self, unpacked: Iterable[UnpackedPackage]) -> None:
+        owners = {path: each for each in unpacked for path in files_under(each.folder)}
         self.folders = folders_of(owners)
         # A folder wins over a link of the same name, so nothing is ever written through a link.
-        self.files = {path: layer for path, layer in owners.items() if path not in self.folders}
+        self.files = {path: each for path, each in owners.items() if path not in self.folders}
 
     def on_disk(self, path: str) -> Path:
         return self.files[path].folder / path

@@ -9,10 +9,12 @@ import numpy as np
 
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.base.files import shown
-from crossproof.tensors.data_sets import read_data_set
 from crossproof.tensors.spec import Array, TensorSpec, describe, numpy_dtype
 from crossproof.tensors.stored_tensors import Named, StoredTensor, is_safetensors, list_tensors
 
+_WRITE_AGAIN = (
+    "Write it again with onnx.numpy_helper.from_array. Under Git LFS, run `git lfs pull`."
+)
 _NAMES_SHOWN = 12
 
 
@@ -24,7 +26,7 @@ def read_tensors(files: Sequence[Path], specs: Sequence[TensorSpec], role: str) 
     source = ", ".join(map(shown, files))
     listed: Sequence[StoredTensor | Named]
     if len(files) == 1 and files[0].is_dir():
-        listed = [StoredTensor.of(array) for array in read_data_set(files[0], role, len(specs))]
+        listed = [StoredTensor.of(array) for array in _read_data_set(files[0], role, len(specs))]
     else:
         listed = [list_tensors(file) for file in files]
     if len(listed) == 1 and isinstance(named := listed[0], dict):
@@ -115,3 +117,24 @@ def _converts_exactly(array: Array, wanted: np.dtype[np.generic]) -> bool:
         converted = array.astype(wanted)
         returns = np.array_equal(converted.astype(array.dtype), array, equal_nan=True)
         return returns and np.array_equal(converted < 0, array < 0)
+
+
+def _read_data_set(folder: Path, role: str, count: int) -> list[Array]:
+    """`ROLE_0.pb` and so on in one of ONNX's `test_data_set_N` folders: exactly `count`."""
+    files = [folder / f"{role}_{index}.pb" for index in range(count)]
+    if (present := set(folder.glob(f"{role}_*.pb"))) != set(files):
+        raise UsageError(
+            f"{shown(folder)} has {len(present)} {role} files, and the model has {count} {role}s.",
+            f"Give one for each, from {role}_0.pb.",
+        )
+    return [_read_tensor(file) for file in files]
+
+
+def _read_tensor(file: Path) -> Array:
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        return onnx.numpy_helper.to_array(onnx.load_tensor(file), str(file.parent))
+    except (OSError, DecodeError, KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"{shown(file)} is not an ONNX tensor: {error}.", _WRITE_AGAIN) from error

@@ -8,6 +8,7 @@ from pathlib import Path
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.execute.step import Limits, Outcome, Step
 from crossproof.execute.supervisor import Ending
+from crossproof.execute.user_environment import passed_on
 from crossproof.store.context import Context
 from crossproof.store.space import require_space
 
@@ -54,7 +55,7 @@ quiet "1";
 
 
 class Apt:
-    """Hold the `apt` lock to make one, and to update."""
+    """apt, with package lists of its own. Hold the `apt` lock to make one, and to update."""
 
     def __init__(self, context: Context, sources: Path | None = None) -> None:
         """`sources` replaces the machine's list of sources, and the state is kept beside it."""
@@ -150,4 +151,4 @@ def complaints(output: str) -> str:
 def _environment() -> dict[str, str]:
     # apt reads only the lower-case names, while many machines set only the upper-case ones.
     env = {name: os.environ[name.upper()] for name in _PROXIES if name.upper() in os.environ}
-    return env | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return env | passed_on(_PASSED_ON)

@@ -1,4 +1,4 @@
-"""From a list of package names to unpacked layers."""
+"""From a list of package names to unpacked packages."""
 
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -9,8 +9,7 @@ from crossproof.config.recipe import AptSource
 from crossproof.execute.step import Step
 from crossproof.store.apt.client import Apt
 from crossproof.store.apt.download import download
-from crossproof.store.apt.other_release import other_release
-from crossproof.store.apt.resolve import Deb, resolve
+from crossproof.store.apt.resolve import Deb, providers, resolve
 from crossproof.store.context import Context
 from crossproof.store.locks import locked
 from crossproof.store.receipt import files_under
@@ -21,15 +20,15 @@ _ALIASES_OF_USR = ("bin", "sbin", "lib", "lib64")
 
 def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[UnpackedPackage]:
     archives = _obtain(name, source, work / "debs", context)
-    layers = [_alias_layer(work / "aliases")]
+    unpacked = [_usr_aliases(work / "aliases")]
     total = sum(deb.size for deb in archives)
     with context.progress.task(f"Unpacking {name}", total, "bytes") as advance:
         for deb, archive in archives.items():
             folder = work / deb.package.sha256
             _unpack(archive, folder, context)
-            layers.append(UnpackedPackage(folder, deb.package))
+            unpacked.append(UnpackedPackage(folder, deb.package))
             advance(deb.size)
-    return layers
+    return unpacked
 
 
 def _obtain(name: str, source: AptSource, folder: Path, context: Context) -> dict[Deb, Path]:
@@ -50,7 +49,7 @@ def _obtain(name: str, source: AptSource, folder: Path, context: Context) -> dic
         if not apt.updated_in_this_run:
             apt.forget_lists()
             apt.update()
-        other = other_release(source, apt, folder.with_name("release"), context)
+        other = _other_release(source, apt, folder.with_name("release"), context)
     if other:
         return download(name, resolve(name, source, other), folder, other, context)
     return attempt()
@@ -92,8 +91,30 @@ def _merge_usr(folder: Path) -> None:
                     (folder / path).replace(folder / moved)
 
 
-def _alias_layer(folder: Path) -> UnpackedPackage:
+def _usr_aliases(folder: Path) -> UnpackedPackage:
     folder.mkdir()
     for alias in _ALIASES_OF_USR:
         (folder / alias).symlink_to(f"usr/{alias}")
     return UnpackedPackage(folder, None)
+
+
+def _other_release(source: AptSource, own: Apt, folder: Path, context: Context) -> Apt | None:
+    """An apt for the source's `fallback_release`, if that is needed and this is Debian.
+
+    `folder` must not outlive the install, since a mirror's address may hold a password.
+    """
+    if not source.fallback_release:
+        return None
+    if all(providers(package, own) for package in source.packages):
+        return None
+    listed = own.run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian")
+    mirrors = dict.fromkeys(line for line in listed.output.splitlines() if " " not in line)
+    if not mirrors:
+        return None
+    folder.mkdir()
+    sources = folder / "sources.list"
+    sources.write_text("".join(f"deb {each} {source.fallback_release} main\n" for each in mirrors))
+    context.progress.note(f"Taking {', '.join(source.packages)} from {source.fallback_release}")
+    other = Apt(context, sources)
+    other.update()
+    return other

@@ -37,6 +37,8 @@ class Download:
 
 @dataclass(frozen=True)
 class Body:
+    """A server's answer to one try."""
+
     start: int
     """Where `chunks` begins in the file: the offset that was asked for, or 0."""
     size: int | None

@@ -29,27 +29,17 @@ _NOT_FOUND, _CHANGED = 404, 412
 _SETTINGS_REMEDY = (
     "Check AWS_ENDPOINT_URL, AWS_REGION and the AWS profile. Its sign-in may be over."
 )
-_CUT = (
-    exceptions.HTTPClientError,
-    exceptions.IncompleteReadError,
-    HTTPError,
-)
+_CUT = (exceptions.HTTPClientError, exceptions.IncompleteReadError, HTTPError)
 
 
 class Listed(NamedTuple):
+    """An object, as a listing of its folder gives it."""
+
     location: str
     name: str
     size: int
     written_at: float
     """In seconds since 1970."""
-
-
-def download(location: str, file: Path, wanted: Download) -> None:
-    Connection().download(location, file, wanted)
-
-
-def upload(file: Path, location: str, wanted: Download) -> None:
-    Connection().upload(file, location, wanted)
 
 
 class Connection:

@@ -36,10 +36,7 @@ class SignIn(credentials.CredentialProvider):
     def __init__(self, identity: Identity, pause: Callable[[float], None]) -> None:
         self._identity, self._pause = identity, pause
         self._token: Token | None = None
-        self._secrets = [
-            setting("AWS_SECRET_ACCESS_KEY"),
-            setting("AWS_SESSION_TOKEN"),
-        ]
+        self._secrets = [setting("AWS_SECRET_ACCESS_KEY"), setting("AWS_SESSION_TOKEN")]
 
     def client(self, *, tries: int) -> "S3Client":
         """Each client signs in anew, and again whenever its credential is about to run out."""
