@@ -127,7 +127,8 @@ class _Reader:
 
     def _text(self, event: Any) -> str | None:
         """A scalar, or the one that an alias stands for, as it was written."""
-        anchored = self._anchors[event.anchor] if isinstance(event, yaml.AliasEvent) else None
+        is_alias = isinstance(event, yaml.AliasEvent)
+        anchored = self._anchors[event.anchor] if is_alias else None
         return anchored.text if anchored else getattr(event, "value", None)
 
     def _read(self, event: Any, depth: int) -> Any:
@@ -184,9 +185,10 @@ class _Reader:
                 items.append(self._read(item, depth + 1))
                 items.places.append(self._place(item))
             return items
-        if _UNUSABLE.search(event.value):
+        if unusable := _UNUSABLE.search(event.value):
+            fault = "is not text" if unusable[0] == "\0" else "names no character"
             raise UsageError(
-                f"{self._place(event)}: {event.value[:80]!r} has an escape that is not text.",
+                f"{self._place(event)}: {event.value[:80]!r} has an escape that {fault}.",
                 BACKSLASH_REMEDY,
             )
         if _is_plain(event):

@@ -30,7 +30,7 @@ class _Role:
 
 
 class DockerExecutor:
-    """The executor for `--docker`. Safe to share between threads. `cancel` removes its containers."""
+    """The executor for `--docker`. It is thread-safe, and `cancel` removes its containers."""
 
     def __init__(
         self,

@@ -51,7 +51,7 @@ def start(
 
 
 class Supervisor:
-    """Collects what children print, and ends them at their limits. Safe to share between threads."""
+    """Collects children's output, and ends them at their limits. Safe to share between threads."""
 
     def __init__(self, tree_cpu_seconds: Callable[[int], float]) -> None:
         self._tree_cpu_seconds = tree_cpu_seconds
