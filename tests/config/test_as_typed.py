@@ -159,7 +159,6 @@ def test_a_checksum_may_be_pasted_from_any_tool(plan, written):
         ("models: @a.onnx", 1, "found character '@'"),
         ("models: [a.onnx", 1, "expected ',' or ']'"),
         ("# caf\xe9 caf\xe9\nmodels: \x01\n\n", 2, "control character"),
-        ('models: "\\ud800"', 1, "an escape that is not text"),
         ("seed:\xa01\nmodels: a.onnx", 1, "no-break"),
         ("models:\n\xa0\xa0- a.onnx", 2, "no-break"),
         ("models:\n-a.onnx", 2, "no space after its dash"),

@@ -30,10 +30,9 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def mirror():
-    served = Mirror()
-    served.publish("tool", {**TOOL})
-    yield served
-    served.close()
+    with Mirror() as served:
+        served.publish("tool", TOOL)
+        yield served
 
 
 @pytest.fixture(scope="module")

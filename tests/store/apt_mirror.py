@@ -4,36 +4,24 @@ import hashlib
 import io
 import tarfile
 import threading
-from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-
-@dataclass(frozen=True)
-class Link:
-    target: str
-    hard: bool = False
+from tests.store.web import Link, Server
 
 
-Files = dict[str, str | bytes | Link]
-
-
-class Mirror:
+class Mirror(Server):
     """Also answers as a proxy, for any host."""
 
-    def __init__(self) -> None:
+    def __init__(self):
         self.pool: dict[str, bytes] = {}
-        self.requests: list[str] = []
+        self.asked = []
         self.stalling = False
         """While true, a package's download stops half-way and sets `stalled`."""
         self.stalled = threading.Event()
         self._records: dict[str, str] = {}
-        self._closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        super().__init__()
 
-    def publish(self, name: str, files: Files, version: str = "1", **fields: str) -> None:
+    def publish(self, name, files, version="1", **fields):
         """As on a real mirror, the version before it is deleted."""
         control = f"Package: {name}\nVersion: {version}\nArchitecture: all\nDescription: test\n"
         control += "".join(
@@ -48,15 +36,10 @@ class Mirror:
         )
 
     @property
-    def downloads(self) -> list[str]:
-        return sorted(file for file in self.requests if file.endswith(".deb"))
+    def downloads(self):
+        return sorted(file for file in self.asked if file.endswith(".deb"))
 
-    def close(self) -> None:
-        self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
-
-    def _content(self, file: str) -> bytes | None:
+    def _content(self, file):
         index = "\n".join(self._records.values()).encode()
         release = (
             "Date: Sat, 01 Jan 2000 00:00:00 UTC\n"
@@ -64,31 +47,20 @@ class Mirror:
         )
         return {"Packages": index, "Release": release.encode(), **self.pool}.get(file)
 
-    def _handler(self) -> type[BaseHTTPRequestHandler]:
-        mirror = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self) -> None:
-                file = unquote(urlsplit(self.path).path).rpartition("/")[2]
-                mirror.requests.append(file)
-                body = mirror._content(file)
-                self.send_response(404 if body is None else 200)
-                self.send_header("Content-Length", str(len(body or b"")))
-                self.end_headers()
-                if body and mirror.stalling and file.endswith(".deb"):
-                    self.wfile.write(body[: len(body) // 2])
-                    mirror.stalled.set()
-                    mirror._closing.wait()
-                else:
-                    self.wfile.write(body or b"")
-
-            def log_message(self, format: str, *args: object) -> None:
-                pass
-
-        return Handler
+    def answer(self, request):
+        file = unquote(urlsplit(request.path).path).rpartition("/")[2]
+        self.asked.append(file)
+        if (body := self._content(file)) is None:
+            request.reply(404)
+        elif self.stalling and file.endswith(".deb"):
+            request.reply(200, body, cut_at=len(body) // 2)
+            self.stalled.set()
+            self.closed.wait()
+        else:
+            request.reply(200, body)
 
 
-def _deb(control: str, files: Files) -> bytes:
+def _deb(control, files):
     """Written here because dpkg-deb will not build the faulty packages that some tests need."""
     members = {
         "debian-binary": b"2.0\n",
@@ -101,7 +73,7 @@ def _deb(control: str, files: Files) -> bytes:
     )
 
 
-def _tar(files: Files) -> bytes:
+def _tar(files):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for path, content in files.items():

@@ -1,7 +1,5 @@
 import os
 import socket
-from collections.abc import Iterator
-from pathlib import Path
 
 import pytest
 
@@ -12,15 +10,14 @@ from tests.store.web import Web
 
 
 @pytest.fixture
-def mirror() -> Iterator[Mirror]:
-    mirror = Mirror()
-    mirror.publish("tool", {**TOOL})
-    yield mirror
-    mirror.close()
+def mirror():
+    with Mirror() as mirror:
+        mirror.publish("tool", TOOL)
+        yield mirror
 
 
 @pytest.fixture
-def machine(tmp_path: Path, mirror: Mirror, monkeypatch: pytest.MonkeyPatch) -> Machine:
+def machine(tmp_path, mirror, monkeypatch):
     machine = Machine(tmp_path, mirror.url)
     monkeypatch.setenv("APT_CONFIG", str(machine.config))
     for name in list(os.environ):
@@ -30,7 +27,7 @@ def machine(tmp_path: Path, mirror: Mirror, monkeypatch: pytest.MonkeyPatch) -> 
 
 
 @pytest.fixture
-def dead_address() -> Iterator[str]:
+def dead_address():
     """A port of ours that refuses connections. apt shuns a failed address whatever the port,
     so this is not on the mirror's."""
     with socket.socket() as port:
@@ -39,11 +36,11 @@ def dead_address() -> Iterator[str]:
 
 
 @pytest.fixture
-def web() -> Iterator[Web]:
+def web():
     with Web() as web:
         yield web
 
 
 @pytest.fixture
-def no_backoff(monkeypatch: pytest.MonkeyPatch) -> None:
+def no_backoff(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0)

@@ -12,9 +12,8 @@ import pytest
 
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import Recipe
-from tests.store.apt_mirror import Link
 from tests.store.machine import kept, output_of
-from tests.store.web import SCRIPT, sha256, tarball
+from tests.store.web import SCRIPT, Link, sha256, tarball
 from tests.support import COMMAND, crossproof, write_project
 
 GOOD = tarball({"bin/tool": SCRIPT})

@@ -17,7 +17,7 @@ def publish(root, release, packages, label="Debian", components=("main",)):
     root.mkdir(exist_ok=True)
     for package, version in packages.items():
         control = f"Package: {package}\nVersion: {version}\nArchitecture: all\nDescription: x\n"
-        deb = _deb(control, {**TOOL})
+        deb = _deb(control, TOOL)
         (root / f"{package}_{version}.deb").write_bytes(deb)
         index += f"{control}Filename: {package}_{version}.deb\nSize: {len(deb)}\n"
         index += f"SHA256: {hashlib.sha256(deb).hexdigest()}\n\n"

@@ -3,16 +3,15 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 import pytest
 
 from crossproof.base.errors import EnvironmentFailure
-from tests.store.apt_mirror import Link, Mirror
-from tests.store.machine import TOOL, Machine, kept, output_of
+from tests.store.machine import TOOL, kept, output_of
+from tests.store.web import Link
 
 
-def publish_program_with_library(mirror: Mirror) -> None:
+def publish_program_with_library(mirror):
     """A real program, bash, with its one library renamed so that the host's copy cannot serve."""
     library = re.search(r"=> (\S*/libtinfo\.so\.6)", output_of("/usr/bin/ldd", "/bin/bash"))
     assert library
@@ -32,9 +31,7 @@ def publish_program_with_library(mirror: Mirror) -> None:
     )
 
 
-def test_keeps_the_libraries_that_are_loaded_and_no_others(
-    machine: Machine, mirror: Mirror
-) -> None:
+def test_keeps_the_libraries_that_are_loaded_and_no_others(machine, mirror):
     publish_program_with_library(mirror)
     installation = machine.install(trim={"keep": ["usr/bin", "**/libc.so.6"]})
     assert output_of(installation.paths["tool"], "-c", "echo $((6 * 7))") == "42\n"
@@ -42,14 +39,14 @@ def test_keeps_the_libraries_that_are_loaded_and_no_others(
     assert [file.name for file in (installation.root / "lib").iterdir()] == ["libtonfo.so.6"]
 
 
-def test_a_library_that_no_source_gives_is_an_error(machine: Machine, mirror: Mirror) -> None:
+def test_a_library_that_no_source_gives_is_an_error(machine, mirror):
     mirror.publish("tool", {"usr/bin/tool": Path("/bin/bash").read_bytes()})
     with pytest.raises(EnvironmentFailure, match=r"usr/bin/tool needs libtinfo\.so\.6"):
         machine.install()
     assert output_of(machine.install(isolate=False).paths["tool"], "-c", "echo yes") == "yes\n"
 
 
-def test_trims_by_pattern_and_resolves_paths(machine: Machine, mirror: Mirror) -> None:
+def test_trims_by_pattern_and_resolves_paths(machine, mirror):
     names = ["9.1/m0/a", "9.1/m0/release/a", "9.1/m3/a", "9.1/m7/a"]
     files = {f"usr/lib/{name}": name for name in names}
     mirror.publish("tool", {**files, "usr/bin/big": "hard", "usr/x": Link("./usr/bin/big", True)})
@@ -64,13 +61,13 @@ def test_trims_by_pattern_and_resolves_paths(machine: Machine, mirror: Mirror) -
 
 
 @pytest.mark.parametrize(("pattern", "found"), [("usr/*", "usr/a, usr/b"), ("opt", "nothing")])
-def test_a_path_must_match_once(machine: Machine, mirror: Mirror, pattern: str, found: str) -> None:
+def test_a_path_must_match_once(machine, mirror, pattern, found):
     mirror.publish("tool", {"usr/a": "", "usr/b": ""})
     with pytest.raises(EnvironmentFailure, match=f"matches {found}"):
         machine.install(paths={"it": pattern})
 
 
-def test_links_stay_inside_and_none_dangles(machine: Machine, mirror: Mirror) -> None:
+def test_links_stay_inside_and_none_dangles(machine, mirror):
     mirror.publish(
         "tool",
         {
@@ -86,20 +83,20 @@ def test_links_stay_inside_and_none_dangles(machine: Machine, mirror: Mirror) ->
     assert Path(installation.paths["tool"]).readlink() == Path("../real/tool-9")
 
 
-def test_refuses_a_link_that_climbs_out(machine: Machine, mirror: Mirror) -> None:
+def test_refuses_a_link_that_climbs_out(machine, mirror):
     mirror.publish("tool", {**TOOL, "usr/top": Link(".."), "usr/out": Link("top/../etc")})
     with pytest.raises(EnvironmentFailure, match="usr/out in tool leads out"):
         machine.install()
 
 
-def test_refuses_a_member_that_climbs_out(machine: Machine, mirror: Mirror) -> None:
+def test_refuses_a_member_that_climbs_out(machine, mirror):
     mirror.publish("tool", {**TOOL, "../../../escaped": ""})
     with pytest.raises(EnvironmentFailure, match="Cannot unpack"):
         machine.install()
     assert not list(machine.home.rglob("escaped"))
 
 
-def test_never_writes_through_a_link(machine: Machine, mirror: Mirror, tmp_path: Path) -> None:
+def test_never_writes_through_a_link(machine, mirror, tmp_path):
     outside = tmp_path / "outside"
     outside.mkdir()
     mirror.publish("door", {"usr/lib": Link(str(outside)), "lib/moved": ""})
@@ -111,8 +108,8 @@ def test_never_writes_through_a_link(machine: Machine, mirror: Mirror, tmp_path:
     assert list(outside.iterdir()) == []
 
 
-def test_a_program_runs_however_it_is_reached(machine: Machine, tmp_path: Path) -> None:
-    fields: dict[str, Any] = {
+def test_a_program_runs_however_it_is_reached(machine, tmp_path):
+    fields = {
         "paths": {"tool": "usr/bin/tool", "top": "."},
         "arguments": {"tool": ["--top=${top}", "it's $$5"]},
     }
@@ -128,7 +125,7 @@ def test_a_program_runs_however_it_is_reached(machine: Machine, tmp_path: Path) 
         assert os.path.normpath(top[1]) == after.paths["top"]
 
 
-def test_a_failed_check_installs_nothing(machine: Machine) -> None:
+def test_a_failed_check_installs_nothing(machine):
     checks = [
         {"files": {"check.sh": '"$1" ran; exit 7'}, "run": ["true"]},
         {"run": ["sh", "check.sh", "${tool}"]},

@@ -1,7 +1,6 @@
 """The recipe schema, and the recipes that ship."""
 
 import re
-from typing import Any
 
 import pytest
 from pydantic import ValidationError
@@ -16,7 +15,7 @@ FROM_APT = [name for name in SHIPPED if {each.type for each in SHIPPED[name].sou
 
 
 @pytest.mark.parametrize("name", FROM_APT)
-def test_a_shipped_apt_recipe_is_checked_and_names_no_version(name: str) -> None:
+def test_a_shipped_apt_recipe_is_checked_and_names_no_version(name):
     shipped = SHIPPED[name]
     assert shipped.checks
     shape = shipped.model_dump_json(include={"sources", "trim", "paths"})
@@ -26,7 +25,7 @@ def test_a_shipped_apt_recipe_is_checked_and_names_no_version(name: str) -> None
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_a_shipped_recipe_suits_an_arm64_machine(name: str) -> None:
+def test_a_shipped_recipe_suits_an_arm64_machine(name):
     shipped = SHIPPED[name]
     shape = shipped.model_dump_json(exclude={"sources": {"__all__": {"wheels"}}})
     assert not re.findall(r"x86.64|amd64", shape)
@@ -50,7 +49,7 @@ def test_a_shipped_recipe_suits_an_arm64_machine(name: str) -> None:
         ("usr/lib/aarch64-linux-gnu/libc.a", False),
     ],
 )
-def test_the_aarch64_recipe_knows_debians_native_compiler(path: str, kept: bool) -> None:
+def test_the_aarch64_recipe_knows_debians_native_compiler(path, kept):
     assert bool(matching(SHIPPED["aarch64-gcc"].trim.keep, [path, *parents(path)])) == kept
 
 
@@ -67,6 +66,6 @@ def test_the_aarch64_recipe_knows_debians_native_compiler(path: str, kept: bool)
         ({"arguments": {"tool": "-O2"}, "isolate": "false"}, "needs 'isolate"),
     ],
 )
-def test_refuses_a_wrong_recipe(fields: dict[str, Any], message: str) -> None:
+def test_refuses_a_wrong_recipe(fields, message):
     with pytest.raises(ValidationError, match=message):
         recipe(**fields)

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
@@ -22,8 +21,7 @@ from crossproof.base.hashing import file_sha256
 from crossproof.config.recipe import Recipe
 from crossproof.execute.local import LocalExecutor
 from crossproof.execute.supervisor import Cancelled
-from tests.store.apt_mirror import Mirror
-from tests.store.machine import Machine, output_of, recipe
+from tests.store.machine import output_of, recipe
 
 PATIENCE = 120
 INSTALL = """
@@ -37,12 +35,12 @@ print(store.ensure("kit", Recipe.model_validate_json(sys.argv[2])).digest)
 """
 
 
-def start_install(machine: Machine, what: Recipe) -> subprocess.Popen[str]:
+def start_install(machine, what):
     argv = [sys.executable, "-c", INSTALL, str(machine.home), what.model_dump_json()]
     return subprocess.Popen(argv, stdout=subprocess.PIPE, text=True)
 
 
-def test_an_installed_recipe_starts_no_process(machine: Machine) -> None:
+def test_an_installed_recipe_starts_no_process(machine):
     first = machine.install()
     refusing = LocalExecutor()
     refusing.cancel()
@@ -50,12 +48,12 @@ def test_an_installed_recipe_starts_no_process(machine: Machine) -> None:
     assert machine.store(refusing).ensure("kit", reworded) == first
 
 
-def test_a_recipe_with_no_sources_touches_nothing(machine: Machine) -> None:
+def test_a_recipe_with_no_sources_touches_nothing(machine):
     assert machine.store().ensure("native", Recipe(env={"A": "b"})).env == {"A": "b"}
     assert not machine.home.exists()
 
 
-def test_the_digest_follows_the_content(machine: Machine, mirror: Mirror, tmp_path: Path) -> None:
+def test_the_digest_follows_the_content(machine, mirror, tmp_path):
     first = machine.install()
     retrimmed = machine.install(trim={"keep": "usr"})
     assert retrimmed.root != first.root
@@ -67,9 +65,7 @@ def test_the_digest_follows_the_content(machine: Machine, mirror: Mirror, tmp_pa
     assert machine.install().digest != first.digest
 
 
-def test_distributions_and_architectures_stay_apart(
-    machine: Machine, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_distributions_and_architectures_stay_apart(machine, monkeypatch):
     machine.install()
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: {"ID": "other"})
     machine.install()
@@ -78,7 +74,7 @@ def test_distributions_and_architectures_stay_apart(
     assert len(machine.installs) == 3
 
 
-def test_processes_and_threads_download_once(machine: Machine, mirror: Mirror) -> None:
+def test_processes_and_threads_download_once(machine, mirror):
     children = [start_install(machine, recipe()) for _ in range(3)]
     store = machine.store()
     with ThreadPoolExecutor(5) as pool:
@@ -88,15 +84,15 @@ def test_processes_and_threads_download_once(machine: Machine, mirror: Mirror) -
     assert mirror.downloads == ["tool_1.deb"]
 
 
-def test_recipes_install_side_by_side_on_one_update(machine: Machine, mirror: Mirror) -> None:
+def test_recipes_install_side_by_side_on_one_update(machine, mirror):
     store = machine.store()
     with ThreadPoolExecutor(4) as pool:
         installations = list(pool.map(lambda name: store.ensure(name, recipe()), "abcd"))
     assert [output_of(each.paths["tool"]) for each in installations] == ["tool\n"] * 4
-    assert mirror.requests.count("Release") == 1
+    assert mirror.asked.count("Release") == 1
 
 
-def test_a_kill_while_downloading_leaves_nothing_finished(machine: Machine, mirror: Mirror) -> None:
+def test_a_kill_while_downloading_leaves_nothing_finished(machine, mirror):
     mirror.stalling = True
     with start_install(machine, recipe()) as child:
         assert mirror.stalled.wait(PATIENCE)
@@ -114,7 +110,7 @@ def test_a_kill_while_downloading_leaves_nothing_finished(machine: Machine, mirr
                 orphan.kill()
 
 
-def test_a_kill_at_the_last_moment_is_swept_by_another_recipe(machine: Machine) -> None:
+def test_a_kill_at_the_last_moment_is_swept_by_another_recipe(machine):
     with start_install(machine, recipe(checks={"run": ["sh", "-c", "kill -9 $PPID"]})) as child:
         assert child.wait(PATIENCE) == -9
     assert machine.installs == []
@@ -123,7 +119,7 @@ def test_a_kill_at_the_last_moment_is_swept_by_another_recipe(machine: Machine) 
     assert machine.litter == []
 
 
-def test_cancelling_ends_a_download_and_a_wait_for_it(machine: Machine, mirror: Mirror) -> None:
+def test_cancelling_ends_a_download_and_a_wait_for_it(machine, mirror):
     mirror.stalling = True
     waiting = threading.Event()
     downloader, waiter = LocalExecutor(), LocalExecutor()
@@ -131,7 +127,7 @@ def test_cancelling_ends_a_download_and_a_wait_for_it(machine: Machine, mirror: 
         try:
             download = pool.submit(machine.store(downloader).ensure, "kit", recipe())
             assert mirror.stalled.wait(PATIENCE)
-            machine.progress.note = lambda text: waiting.set()  # type: ignore[method-assign]
+            machine.progress.note = lambda text: waiting.set()
             wait = pool.submit(machine.store(waiter).ensure, "kit", recipe())
             assert waiting.wait(PATIENCE)
             waiter.cancel()
@@ -144,7 +140,7 @@ def test_cancelling_ends_a_download_and_a_wait_for_it(machine: Machine, mirror: 
     assert machine.installs == machine.litter == []
 
 
-def change_keeping_size_and_time(file: Path) -> None:
+def change_keeping_size_and_time(file):
     before = file.stat()
     file.write_text(file.read_text().replace("tool", "fool"))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -160,9 +156,7 @@ def change_keeping_size_and_time(file: Path) -> None:
         pytest.param("prefix/usr/bin/tool", change_keeping_size_and_time, id="content"),
     ],
 )
-def test_a_damaged_install_is_replaced(
-    machine: Machine, file: str, damage: Callable[[Path], object]
-) -> None:
+def test_a_damaged_install_is_replaced(machine, file, damage):
     first = machine.install()
     time.sleep(0.02)  # A file's clock is coarse.
     damage(first.root / file)
@@ -171,9 +165,7 @@ def test_a_damaged_install_is_replaced(
     assert "kit is damaged; installing it again" in machine.progress.notes
 
 
-def test_a_copied_store_is_hashed_once_and_kept(
-    machine: Machine, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
+def test_a_copied_store_is_hashed_once_and_kept(machine, tmp_path, monkeypatch):
     first = machine.install()
     time.sleep(0.02)
     machine.home = shutil.copytree(machine.home, tmp_path / "restored", symlinks=True)
@@ -185,7 +177,7 @@ def test_a_copied_store_is_hashed_once_and_kept(
     assert (machine.install().digest, hashing.called) == (first.digest, False)
 
 
-def test_a_copy_that_lost_its_modes_and_times_is_replaced(machine: Machine, tmp_path: Path) -> None:
+def test_a_copy_that_lost_its_modes_and_times_is_replaced(machine, tmp_path):
     """As one does that travels as a zip."""
     machine.install()
     copy = tmp_path / "unzipped"
@@ -194,7 +186,7 @@ def test_a_copy_that_lost_its_modes_and_times_is_replaced(machine: Machine, tmp_
     assert output_of(machine.install().paths["tool"]) == "tool\n"
 
 
-def test_opens_a_store_of_format_1_and_leaves_a_later_one_alone(machine: Machine) -> None:
+def test_opens_a_store_of_format_1_and_leaves_a_later_one_alone(machine):
     """The folder's name and the receipt are spelt out: changing either orphans users' stores."""
     root = machine.store().ensure("kit", Recipe()).root.with_name("kit-f599f0e18141")
     root.mkdir(parents=True)
@@ -216,9 +208,7 @@ def test_opens_a_store_of_format_1_and_leaves_a_later_one_alone(machine: Machine
 
 
 @pytest.mark.parametrize(("home", "message"), [("file/x", "Not a directory"), ("a:b", "hold ':'")])
-def test_explains_an_unusable_home(
-    machine: Machine, tmp_path: Path, home: str, message: str
-) -> None:
+def test_explains_an_unusable_home(machine, tmp_path, home, message):
     (tmp_path / "file").touch()
     machine.home = tmp_path / home
     with pytest.raises(EnvironmentFailure, match=f"(?s){message}.*CROSSPROOF_HOME"):

@@ -5,11 +5,16 @@ import hashlib
 import io
 import tarfile
 import threading
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.store.apt_mirror import Link
-
 SCRIPT = "#!/bin/sh\necho tool\n"
+
+
+@dataclass(frozen=True)
+class Link:
+    target: str
+    hard: bool = False
 
 
 def sha256(data):

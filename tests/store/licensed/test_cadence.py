@@ -118,17 +118,8 @@ def test_no_token_reaches_the_log_or_the_disk(job, issuer):
 
 def replay(job, *arguments, **variables):
     bundle = job.run.out / "bundles" / "hifi4.tar.gz"
-    arguments = [
-        "replay",
-        bundle,
-        "--case",
-        "*/right/*",
-        "--out",
-        "again",
-        "--no-cache",
-        *arguments,
-    ]
-    return crossproof(job.folder, *arguments, env=job.env | variables)
+    flags = ["--case", "*/right/*", "--out", "again", "--no-cache"]
+    return crossproof(job.folder, "replay", bundle, *flags, *arguments, env=job.env | variables)
 
 
 def test_a_replay_uses_the_licensed_simulator_even_from_a_moved_store(job, tmp_path):

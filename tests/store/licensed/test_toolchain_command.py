@@ -10,9 +10,8 @@ import yaml
 
 from crossproof.cli.entry import main
 from crossproof.store.receipt import read_receipt
-from tests.store.apt_mirror import Link
 from tests.store.licensed.bucket import OWNER, OWNER_SECRET
-from tests.store.web import SCRIPT, Web, sha256, tarball
+from tests.store.web import SCRIPT, Link, Web, sha256, tarball
 from tests.support import write_project
 
 ARCHIVE = tarball({"bin/real": SCRIPT, "bin/tool": Link("real"), "doc/manual": "trimmed away"})

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from crossproof.base.templates import expand, expand_all
 from crossproof.config.catalog import Catalog
-from tests.store.apt_mirror import Link
-from tests.store.web import tarball
+from tests.store.web import Link, tarball
 from tests.support import REPOSITORY, install
 
 RELEASE = "RI-2022.9-linux"
