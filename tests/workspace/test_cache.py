@@ -2,8 +2,11 @@ import os
 
 import pytest
 
+from crossproof.base.redaction.secrets import Secrets
+from crossproof.base.roots import Roots
 from crossproof.build.declared_inputs import files_read
 from crossproof.config.launcher import Launcher
+from crossproof.config.project import Make
 from crossproof.config.recipe import Recipe
 from crossproof.execute.local import LocalExecutor
 from crossproof.execute.step import Step
@@ -69,6 +72,23 @@ def test_a_damaged_entry_is_a_miss_and_is_mended(copy, tmp_path, damage):
     (entry,) = (tmp_path / "cache").glob("*/*")
     entry.write_bytes(damage(entry.read_bytes()))
     assert [copy().cached, copy().cached, (tmp_path / "out").read_text()] == [False, True, "one"]
+
+
+def test_a_changed_header_is_named_without_a_value_from_the_environment(
+    tmp_path, monkeypatch, caplog
+):
+    header = tmp_path / "sdk-Zq8x3LmN" / "a.h"
+    monkeypatch.setenv("SDK", str(header.parent))
+    monkeypatch.chdir(tmp_path)
+    secrets, cache = Secrets(), Cache(tmp_path / "cache", 1 << 20)
+    header.parent.mkdir()
+    secrets.learn(Make(run=["${env.SDK}"]))
+    key = cache.key("work", None, (), Roots(((".", tmp_path),), secrets))
+    cache.save(key, [], discovered=[str(header)])
+    header.touch()
+    with caplog.at_level("DEBUG", "crossproof"):
+        assert cache.restore(key, []) is None
+    assert caplog.messages == ["not cached: work: ${env.SDK}/a.h has changed"]
 
 
 def test_the_least_recently_used_go_first(tmp_path):

@@ -16,6 +16,7 @@ from crossproof.execute.user_environment import expand_with_environment
 from crossproof.plan import flags, paths
 from crossproof.plan.cases import PlannedTarget
 from crossproof.store.installation import Installation
+from crossproof.workspace.cache.memo import for_log
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
@@ -112,7 +113,7 @@ class Toolchain:
                 command = list(flags.for_assembly(command))
         depfile = output.with_suffix(".d")
         rest = [*self._roots.prefix_map_flags, "-MD", "-MT", "object", "-MF", str(depfile)]
-        doing = f"compiling {self._roots.portable(str(unit.source))}"
+        doing = f"compiling {unit.source}"
         step = self._step(doing, command, [*rest, "-c", str(unit.source)], output)
         inputs = None if step.inputs is None else [unit.source, *step.inputs]
         if any(flag.startswith("-flto") for flag in command) and "-fno-lto" not in command:
@@ -167,7 +168,7 @@ class Toolchain:
             tools=tools,
             docker_image=self._definition.docker_image or "",
             roots=self._roots,
-            label=self._roots.redacted(f"{doing} for {self.target.name}"),
+            label=for_log(f"{doing} for {self.target.name}", self._roots),
         )
 
 

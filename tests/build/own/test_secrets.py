@@ -158,6 +158,19 @@ def test_a_value_that_holds_the_project_leaves_its_paths_alone(tmp_path):
     assert run.one()["details"]["source"]["file"] == "broken.c"
 
 
+def test_verbose_hides_a_value_that_is_a_folder_in_the_project(tmp_path):
+    sdk = f"sdk-{CORE}"
+    for answer in (41, 42):
+        files = {
+            f"{sdk}/e.c": f'#include "e.h"\n{ENGINE}',
+            f"{sdk}/e.h": f"#define ANSWER {answer}",
+        }
+        project(tmp_path, {"r": {"sources": ["${env.SDK}/e.c"]}}, files)
+        run = crossproof(tmp_path, "build", "-v", env=os.environ | {"SDK": str(tmp_path / sdk)})
+        assert CORE not in run.text
+    assert "compiling ${env.SDK}/e.c for thumbv6m: " in run.stderr
+
+
 @pytest.mark.slow
 def test_cargo(tmp_path, env):
     manifest = '[package]\nname = "glue"\nversion = "0.1.0"\nedition = "2024"\n[workspace]\n'

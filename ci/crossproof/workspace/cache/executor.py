@@ -3,7 +3,7 @@
 from crossproof.execute.step import Executor, Outcome, Step
 from crossproof.execute.supervisor import Ending
 from crossproof.workspace.cache.headers import discovered_inputs
-from crossproof.workspace.cache.memo import Cache, log_uncached
+from crossproof.workspace.cache.memo import Cache, for_log, log_uncached
 
 
 class CachingExecutor:
@@ -19,9 +19,10 @@ class CachingExecutor:
         self._inner.cancel()
 
     def run(self, step: Step) -> Outcome:
-        label = step.label or step.argv[0]
-        is_candidate = step.label or step.inputs is not None
-        if not is_candidate or (identity := identity_of(step, label)) is None:
+        if not step.label and step.inputs is None:  # It was never meant to be cached.
+            return self._inner.run(step)
+        label = step.label or for_log(step.argv[0], step.roots)
+        if (identity := identity_of(step, label)) is None:
             return self._inner.run(step)
         described = [identity, self._container_digest]
         key = self._cache.key(label, described, step.inputs or (), step.roots)

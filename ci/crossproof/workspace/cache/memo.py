@@ -12,7 +12,6 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from crossproof.base.files import shown
 from crossproof.base.redaction.secrets import Secrets
 from crossproof.base.roots import Roots
 from crossproof.workspace.cache.contents import Contents
@@ -24,6 +23,11 @@ _log = logging.getLogger(__name__)
 def log_uncached(label: str, why: str) -> None:
     """Tell `--verbose` why some work was not taken from the cache, or was not put there."""
     _log.debug("not cached: %s: %s", label, why)
+
+
+def for_log(text: str, roots: Roots) -> str:
+    """Secrets go first: one that is a path is no longer found once its root is cut off."""
+    return roots.portable(roots.redacted(text))
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,7 @@ class Cache:
             [outputs / name for name in metadata.names] if isinstance(outputs, Path) else outputs
         )
         if not len(paths) == len(metadata.modes) == len(files):
+            log_uncached(key.label, "its entry is damaged")
             return None
         for path, mode, data in zip(paths, metadata.modes, files, strict=True):
             _write(path, mode & 0o777, data)
@@ -148,7 +153,7 @@ class Cache:
             return "its entry is damaged"
         for root, rest, content in metadata.discovered:
             if not self.contents.matches(path := key.roots.join(root, rest), content):
-                return f"{key.roots.redacted(shown(Path(path)))} has changed"
+                return f"{for_log(path, key.roots)} has changed"
         return metadata, entry.files
 
     def _put(
