@@ -43,8 +43,9 @@ def site(tmp_path, monkeypatch):
     return tmp_path / "site"
 
 
-def test_another_build_of_one_version_is_a_miss(prepare, site):
-    record = site / "emx_onnx_cgen-1.0.dist-info/RECORD"
+@pytest.mark.parametrize("wheel", ["emx_onnx_cgen", "named_otherwise"])
+def test_another_build_of_one_version_is_a_miss(prepare, site, wheel):
+    record = site / f"{wheel}-1.0.dist-info/RECORD"
     record.parent.mkdir()
     ran = []
     for build in ("one", "one", "two"):
@@ -54,10 +55,7 @@ def test_another_build_of_one_version_is_a_miss(prepare, site):
 
 
 def test_nothing_is_kept_while_the_generator_is_a_checkout(prepare, site):
-    assert [prepare(depends_on=ONNX.depends_on)[1], prepare(depends_on=ONNX.depends_on)[1]] == [
-        True,
-        True,
-    ]
+    assert [prepare(depends_on=ONNX.depends_on)[1] for _ in range(2)] == [True, True]
 
 
 @pytest.mark.parametrize("declared", [None, {"packages": "absent"}, {"files": "absent.py"}])
@@ -72,6 +70,17 @@ def test_a_change_to_a_declared_folder_is_a_miss(prepare, tmp_path):
         write_project(tmp_path, "", {f"tools/{name}.py": text})
         ran.append(prepare(depends_on={"files": "tools"})[1])
     assert ran == [True, False, True, True]
+
+
+def test_a_declared_folder_includes_what_it_links_to_and_no_bytecode(prepare, tmp_path):
+    write_project(tmp_path, "", {"tools/a.py": "", "library/b.py": "1"})
+    (tmp_path / "tools/linked").symlink_to("../library")
+    (tmp_path / "library/loop").symlink_to("../tools")
+    ran = []
+    for files in {}, {"tools/__pycache__/a.pyc": ""}, {"library/b.py": "2"}:
+        write_project(tmp_path, "", files)
+        ran.append(prepare(depends_on={"files": "tools"})[1])
+    assert ran == [True, False, True]
 
 
 @pytest.mark.parametrize("own", [["mine"], {"run": "mine"}, {"run+": "--flag"}])

@@ -21,7 +21,7 @@ from crossproof.execute.supervisor import Ending
 from crossproof.execute.user_environment import passed_on
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Refusal
 from crossproof.formats.results import Failure
-from crossproof.workspace.cache.memo import CacheKey, log_uncached
+from crossproof.workspace.cache.memo import CacheKey, for_log, log_uncached
 from crossproof.workspace.cache.python_packages import installed_builds
 from crossproof.workspace.workspace import Workspace
 
@@ -109,31 +109,33 @@ class JobBatches(Generic[Answer]):
 
     def _cache_key(self, job: Job) -> CacheKey | None:
         declared = job.command.depends_on
-        if declared is None or job.inputs is None:
-            whose = "its command" if declared is None else "the `prepare` of its model"
-            log_uncached(job.label, f"{whose} has no `depends_on`")
+        if declared is None:
+            log_uncached(job.label, "its command has no `depends_on`")
+            return None
+        if job.inputs is None:
+            log_uncached(job.label, "no `prepare` with a `depends_on` lists what its model reads")
             return None
         if (builds := self._installed_builds(declared.packages)) is None:
-            log_uncached(job.label, f"one of {', '.join(declared.packages)} is not from a wheel")
+            names = ", ".join(declared.packages)
+            log_uncached(job.label, f"one of {names} is not a package from a wheel")
             return None
+        roots = self._workspace.roots(self._cwd)
         files: list[Path] = []
         for name in templates.expand_all(declared.files, {}):
-            path = self._cwd / name
-            if not (found := sorted(filter(Path.is_file, [path, *path.rglob("*")]))):
-                log_uncached(job.label, f"it depends on {name}, where there is no file")
+            if not (found := _files_in(self._cwd / name)):
+                log_uncached(job.label, f"it depends on {for_log(name, roots)}, which has no file")
                 return None
             files += found
         machine = [python_fingerprint(), builds, cpu_name()]
         identity = [job.command.run, job.question.model_dump_json(), job.decides_verdict, *machine]
-        roots = self._workspace.roots(self._cwd)
         return self._workspace.cache.key(job.label, identity, [*job.inputs, *files], roots)
 
     def _remember(
         self, cache_key: CacheKey | None, job: Job, answer: Answer | Refusal | Failure
     ) -> None:
-        is_failure = isinstance(answer, Refusal) or getattr(answer, "errors", None)
         if cache_key is None:
             return
+        is_failure = isinstance(answer, Refusal) or getattr(answer, "errors", None)
         if isinstance(answer, Failure) or (is_failure and job.decides_verdict):
             log_uncached(job.label, "it failed")
             return
@@ -188,6 +190,15 @@ class JobBatches(Generic[Answer]):
             return None
         except ValidationError as error:
             return Failure(status="error", message=f"its {ANSWER_FILE} is not valid: {error}")
+
+
+def _files_in(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+    """Links are followed, except loops. Bytecode is left out, since the command writes it."""
+    if not path.is_dir():
+        return [path] if path.is_file() else []
+    if (real := path.resolve()) in above or path.name == "__pycache__":
+        return []
+    return [file for each in sorted(path.glob("*")) for file in _files_in(each, (*above, real))]
 
 
 def _crashed(outcome: Outcome) -> Failure:

@@ -13,15 +13,19 @@ def installed_builds(packages: tuple[str, ...]) -> str | None:
         if spec is None or spec.origin is None:
             return None
         site = Path(spec.origin).parents[1]
-        prefix = f"{name}/".encode()
-        # Only the package's own files: a script's hash depends on where it was installed.
-        listed = [
-            line
-            for record in site.glob(f"{name}*.dist-info/RECORD")
-            for line in record.read_bytes().splitlines()
-            if line.startswith(prefix) and b"__pycache__" not in line
-        ]
-        if not listed:
+        # A wheel seldom has another name than its package, as PyYAML has.
+        if not (listed := _recorded(site, name, f"{name}*") or _recorded(site, name, "*")):
             return None
         digest.update(b"\n".join(sorted(listed)))
     return digest.hexdigest()
+
+
+def _recorded(site: Path, package: str, wheels: str) -> list[bytes]:
+    """Only the package's own files: a script's hash depends on where it was installed."""
+    prefix = f"{package}/".encode()
+    return [
+        line
+        for record in site.glob(f"{wheels}.dist-info/RECORD")
+        for line in record.read_bytes().splitlines()
+        if line.startswith(prefix) and b"__pycache__" not in line
+    ]
