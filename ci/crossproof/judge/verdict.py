@@ -47,7 +47,8 @@ def judge_run(
     measured = measure(work.image.footprint, stream, model_size, tensors)
     results = [_judge_call(case, work, *pair) for pair in zip(calls, expected, strict=True)]
     result = min(results, key=lambda each: (each.status != "mismatch", each.status == "pass"))
-    update: dict[str, object] = {"metrics": measured.metrics}
+    warnings = dict.fromkeys(warning for each in results for warning in each.warnings)
+    update: dict[str, object] = {"metrics": measured.metrics, "warnings": tuple(warnings)}
     if result.status == "pass":
         update["status"], update["message"] = check_budget(case.budget, measured)
         errors = (each.max_abs_error for each in results if each.max_abs_error is not None)
