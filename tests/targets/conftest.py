@@ -9,14 +9,7 @@ import numpy as np
 import pytest
 
 from crossproof.base.hashing import short_hash
-from tests.support import (
-    REPOSITORY,
-    c_model,
-    crossproof,
-    install,
-    tier_of,
-    write_project,
-)
+from tests.support import REPOSITORY, c_model, crossproof, install, tier_of, write_project
 
 PROGRAMS = Path(__file__).parent / "programs"
 

@@ -1,7 +1,5 @@
 """crossproof removes or replaces only what it wrote."""
 
-import contextlib
-import io
 import json
 import os
 import shutil
@@ -10,10 +8,9 @@ import time
 
 import pytest
 
-from crossproof import main
 from crossproof.workspace.output.layout import MARKER
 from tests.frontends.pte.pte_files import model
-from tests.support import COMMAND, SHARED, Run, c_model, needs_shared, write_project
+from tests.support import COMMAND, SHARED, c_model, in_process, needs_shared, write_project
 
 pytestmark = pytest.mark.slow
 RIGHT = "void kernel(const int *x, int *y) { *y = *x; }"
@@ -39,19 +36,6 @@ ADDED = [
 ]
 
 
-def crossproof(folder, *arguments):
-    """In this process, since most of these runs take less time than starting Python."""
-    arguments, stdout, stderr = [str(each) for each in arguments], io.StringIO(), io.StringIO()
-    with (
-        contextlib.chdir(folder),
-        contextlib.redirect_stdout(stdout),
-        contextlib.redirect_stderr(stderr),
-    ):
-        status = main(arguments)
-    out = arguments[arguments.index("--out") + 1] if "--out" in arguments else OUT
-    return Run(status, stdout.getvalue(), stderr.getvalue(), folder / out)
-
-
 def new_project(folder):
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c")]}
     return write_project(folder, config, {"k.c": RIGHT})
@@ -60,7 +44,7 @@ def new_project(folder):
 @pytest.fixture(scope="module")
 def tested(tmp_path_factory):
     folder = new_project(tmp_path_factory.mktemp("tested"))
-    assert crossproof(folder, "test").status == 0
+    assert in_process(folder, "test").status == 0
     return folder
 
 
@@ -130,7 +114,7 @@ def without_lists(out):
 def test_a_users_file_in_the_way_is_named_and_nothing_is_touched(project, name, command):
     add(project, [name])
     before = snapshot(project)
-    run = crossproof(project, *command, "--out", ".")
+    run = in_process(project, *command, "--out", ".")
     assert (run.status, f"error: {name.removesuffix('/mine')} " in run.stderr) == (2, True), (
         run.text
     )
@@ -143,7 +127,7 @@ def test_an_edited_file_is_not_replaced(project, out, name):
     content = (out / name).read_bytes()
     (out / name).write_bytes(content[:-1] + b" ")
     before = snapshot(project)
-    run = crossproof(project, "test")
+    run = in_process(project, "test")
     assert (run.status, f"{OUT}/{name} has changed" in run.stderr) == (2, True), run.text
     assert snapshot(project) == before
 
@@ -152,13 +136,13 @@ def test_an_edited_file_stays_the_users_through_other_runs(project, out):
     (log,) = out.glob("logs/*.log")
     add(out, [log, IMAGE])
     for _ in range(2):
-        run = crossproof(project, "replay", OUT)
+        run = in_process(project, "replay", OUT)
         assert (run.status, run.log(run.one()).startswith("$ ")) == (0, True), run.text
     assert len(list(out.glob("logs/*.log"))) == 2
-    assert "has changed" in crossproof(project, "build").stderr
+    assert "has changed" in in_process(project, "build").stderr
     assert lost(out, [log, IMAGE]) == []
     (out / IMAGE).unlink()
-    assert crossproof(project, "build").status == 0
+    assert in_process(project, "build").status == 0
 
 
 def test_added_files_outlast_every_command_and_crossproofs_own_do_not(project, out):
@@ -166,22 +150,22 @@ def test_added_files_outlast_every_command_and_crossproofs_own_do_not(project, o
     (project / "k.c").rename(project / "j.c")
     write_project(project, (project / "crossproof.yaml").read_text().replace("k.c", "j.c"))
     for command in (["test"], ["build"], ["package"], ["replay", f"{OUT}/{BUNDLE}"]):
-        run = crossproof(project, *command)
+        run = in_process(project, *command)
         assert (run.status, lost(out, ADDED)) == (0, []), run.text
     shutil.copytree(out, project / "shard")
-    assert (crossproof(project, "report", "shard").status, lost(out, ADDED)) == (0, [])
+    assert (in_process(project, "report", "shard").status, lost(out, ADDED)) == (0, [])
     assert unlisted(out) == {name for name in ADDED if name.startswith(("logs", "images", "work"))}
     assert [*out.rglob("k.elf"), *out.rglob("k"), *out.glob("logs/*.k.*")] == []
 
 
 def test_what_is_added_to_a_staged_case_stays(project, out):
     command = ["replay", OUT, "--print-command"]
-    crossproof(project, *command)
+    in_process(project, *command)
     (case,) = out.glob("cases/thumbv6m-*")
     add(case, ["gdbinit"])
-    assert f"{case} " in crossproof(project, *command).stdout
+    assert f"{case} " in in_process(project, *command).stdout
     add(case, ["inputs.bin"])
-    assert f"{case}-2 " in crossproof(project, *command).stdout
+    assert f"{case}-2 " in in_process(project, *command).stdout
     assert lost(case, ["gdbinit", "inputs.bin"]) == []
 
 
@@ -192,7 +176,7 @@ def test_nothing_is_written_through_a_link_or_in_its_place(project, out, name):
     (out / name).rename(project / "elsewhere")
     (out / name).symlink_to(project / "elsewhere")
     before = snapshot(project)
-    run = crossproof(project, "test")
+    run = in_process(project, "test")
     assert (run.status, f"{OUT}/{name} " in run.stderr) == (2, True), run.text
     assert (snapshot(project), (out / name).is_symlink()) == (before, True)
 
@@ -202,7 +186,7 @@ def test_a_whole_folder_may_be_a_link_and_a_link_in_one_is_not_followed(project,
     (out / "work").symlink_to(project / "fast")
     add(project, ["data/0123456789ab.log"])
     (out / "logs/data").symlink_to(project / "data")
-    assert crossproof(project, "test").status == 0
+    assert in_process(project, "test").status == 0
     assert lost(out, ["logs/data/0123456789ab.log"]) == []
     assert (out / "work").is_symlink()
 
@@ -215,43 +199,43 @@ def test_a_whole_folder_may_be_a_link_and_a_link_in_one_is_not_followed(project,
 def test_a_refused_run_removes_only_its_own_old_pass(project, out, command):
     add(project, [*REPORTS, BUNDLE])
     before = snapshot(project)
-    assert crossproof(project, *command, "--out", ".").status == 2
+    assert in_process(project, *command, "--out", ".").status == 2
     assert snapshot(project) == before
     results = (out / "results.json").read_bytes()
     for _ in range(2):
-        assert crossproof(project, *command).status == 2
+        assert in_process(project, *command).status == 2
     assert not any((out / name).exists() for name in REPORTS)
     assert (out / "results.json.previous").read_bytes() == results
 
 
 def test_a_copy_of_a_runs_results_is_the_users(project, out):
     shutil.copy(out / "results.json", project)
-    run = crossproof(project, "test", "--out", ".", "--baseline", "results.json")
+    run = in_process(project, "test", "--out", ".", "--baseline", "results.json")
     assert (run.status, "error: results.json is not" in run.stderr) == (2, True), run.text
 
 
 def test_a_download_is_reported_on_in_place_unless_that_would_lose_something(project, out):
     download = project / "download"
     shutil.copytree(out, download, ignore=shutil.ignore_patterns(".*", "work", "images"))
-    run = crossproof(project, "report", "download", "--out", "download")
+    run = in_process(project, "report", "download", "--out", "download")
     assert (run.status, run.log(run.one()).startswith("$ ")) == (0, True), run.text
     noted = json.dumps(json.loads((download / "results.json").read_text()) | {"note": "mine"})
     (download / "results.json").write_text(noted)
-    assert crossproof(project, "report", "download", "--out", "download").status == 2
+    assert in_process(project, "report", "download", "--out", "download").status == 2
     assert (download / "results.json").read_text() == noted
 
 
 def test_a_bundle_in_the_output_folder_outlasts_its_replay(project, out):
     for folder in ("work", "logs", "."):
         bundle = shutil.copy(out / BUNDLE, out / folder / "thumbv6m.tar.gz")
-        assert crossproof(project, "replay", bundle).status == 0
+        assert in_process(project, "replay", bundle).status == 0
         assert bundle.read_bytes() == (out / BUNDLE).read_bytes()
 
 
 def test_a_copy_that_lost_its_times_is_still_crossproofs(project, out):
     add(out, ADDED)
     moved = shutil.copytree(out, project / "moved", copy_function=shutil.copy)
-    run = crossproof(project, "test", "--out", "moved")
+    run = in_process(project, "test", "--out", "moved")
     assert (run.status, lost(moved, ADDED), [*moved.glob("kept-*")]) == (0, [], []), run.text
 
 
@@ -261,7 +245,7 @@ def test_a_folder_from_before_the_lists_is_taken_over(project, out):
     (log,) = out.glob("logs/*.log")
     add(out, [*ADDED, log, "work/generated/c/k/engine.c"])
     for _ in range(2):
-        run = crossproof(project, "test")
+        run = in_process(project, "test")
         assert (run.status, lost(out, [*ADDED, log])) == (0, []), run.text
     (kept,) = out.glob("kept-*")
     assert [path.name for path in kept.rglob("*.*")] == ["engine.c"]
@@ -275,7 +259,7 @@ def test_without_a_list_a_file_is_judged_by_its_content(project, out, name):
     with (out / name).open("a") as file:
         file.write("\n ")
     before = snapshot(project)
-    run = crossproof(project, "test")
+    run = in_process(project, "test")
     assert (run.status, name in run.stderr, snapshot(project)) == (2, True, before)
 
 
@@ -284,7 +268,7 @@ def test_the_first_releases_results_and_bundles_are_recognised(project, out):
     without_lists(out)
     shutil.copy(SHARED / "released/2d7da09/results.json", out)
     shutil.copy(SHARED / "released/2d7da09/thumbv6m.tar.gz", out / BUNDLE)
-    run = crossproof(project, "test")
+    run = in_process(project, "test")
     assert run.status == 0, run.text
 
 
@@ -300,7 +284,7 @@ def test_a_killed_run_neither_stops_the_next_nor_costs_the_user_a_file(project, 
     assert not (out / "results.json").exists()
     add(out, ADDED)
     (project / "k.c").write_text(RIGHT)
-    run = crossproof(project, "test")
+    run = in_process(project, "test")
     mine = [*ADDED, "images/thumbv6m/c/libmine.so"]
     assert (run.status, lost(out, mine)) == (0, []), run.text
     assert [*out.glob("kept-*"), *out.glob("work/case-*")] == []
@@ -323,7 +307,7 @@ def test_starting_a_build_afresh_spares_the_users_files(tmp_path):
             "models": [c_model("k.c", runner="mine")],
             "define": {"runners": {"mine": runner}},
         }
-        return crossproof(write_project(tmp_path, config, {"k.c": RIGHT, "e.c": "int e;"}), "build")
+        return in_process(write_project(tmp_path, config, {"k.c": RIGHT, "e.c": "int e;"}), "build")
 
     first = run("one")
     assert first.status == 0, first.text
@@ -338,26 +322,26 @@ def test_starting_a_build_afresh_spares_the_users_files(tmp_path):
 
 
 def test_a_pte_model_and_another_in_its_place(tmp_path):
-    run = crossproof(tmp_path, "test", model("mlp"), "--target=thumbv6m", "--inputs=ones")
+    run = in_process(tmp_path, "test", model("mlp"), "--target=thumbv6m", "--inputs=ones")
     assert (run.status, unlisted(run.out)) == (0, set()), run.text
     assert any(run.out.glob("work/twins/images/*/*/*.elf"))  # Built on the side, for its layers.
     command = ["replay", OUT, "--model", model("mlp")]
-    crossproof(tmp_path, *command)
+    in_process(tmp_path, *command)
     saved = run.out / "outputs/thumbv6m.npz"
     copy = shutil.copy(saved, saved.with_name("copy.npz"))
-    assert "The outputs are in" in crossproof(tmp_path, *command).stdout
+    assert "The outputs are in" in in_process(tmp_path, *command).stdout
     add(run.out, [saved])
-    assert "thumbv6m.npz has changed" in crossproof(tmp_path, *command).stderr
+    assert "thumbv6m.npz has changed" in in_process(tmp_path, *command).stderr
     assert (copy.exists(), lost(run.out, [saved])) == (True, [])
 
 
 def test_a_wrong_baseline_leaves_no_earlier_merge(project):
-    assert crossproof(project, "report", OUT, "--out", "merged").status == 0
-    run = crossproof(project, "report", OUT, "--out", "merged", "--baseline", "absent")
+    assert in_process(project, "report", OUT, "--out", "merged").status == 0
+    run = in_process(project, "report", OUT, "--out", "merged", "--baseline", "absent")
     assert (run.status, (run.out / "results.json").exists()) == (2, False)
 
 
 def test_a_glob_passes_over_what_the_last_run_generated(project):
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("**/*.c")]}
-    run = crossproof(write_project(project, config), "test")
+    run = in_process(write_project(project, config), "test")
     assert (run.status, run.one()["model"]) == (0, "k.c"), run.text

@@ -1,24 +1,32 @@
 """Builds every image that a plan's cases and their references need."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 
-from crossproof.build.exceptions import needs_exceptions_or_rtti
 from crossproof.build.images import Image, ImageBuilder, LinkJob
-from crossproof.build.link_jobs import LinkJobs, Pair
+from crossproof.build.link_jobs import LinkJobs
 from crossproof.build.own.build_requests import EquippedRunner, RunnerKey
 from crossproof.build.own.runner_builds import fetch_for_runners, recipes_of, run_own_builds
 from crossproof.build.prepare import PreparedProgram, prepare_programs
 from crossproof.build.toolchain import Toolchain
 from crossproof.build.units import Engine, support_sources_for
 from crossproof.formats.results import Failure
-from crossproof.plan.cases import Plan, PlannedTarget, Program
+from crossproof.plan.cases import Pair, Plan, PlannedTarget, Program
 from crossproof.workspace.fetch import Fetched, installed
 from crossproof.workspace.workspace import Workspace
 
 Images = dict[Pair, Image | Failure]
+
+# C++ that fails like this cannot be built as it is on bare metal.
+_NEEDS_EXCEPTIONS_OR_RTTI = re.compile(
+    r"exception handling disabled|with exceptions disabled|with .-fno-rtti.|requires -frtti"
+    r"|undefined reference to .typeinfo for"
+    r"|error: (?:#error|static assertion failed).*(?i:exception|rtti)"
+    r"|error: .*\b(?:throw_with_nested|rethrow_if_nested|target_type|dynamic_pointer_cast)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class Build:
 def needed_recipes(plan: Plan, *, references: bool) -> list[str]:
     names = (
         name
-        for target, program in _pairs(plan, references)
+        for target, program in plan.pairs(references=references)
         for name in (*target.toolchain.tools, *recipes_of(program.runner_on(target)))
     )
     return list(dict.fromkeys(names))
@@ -41,7 +49,7 @@ def fetch_dependencies(
     workspace: Workspace, plan: Plan, fetched: Fetched, *, references: bool
 ) -> dict[RunnerKey, Failure]:
     """Download what runners' own builds need beyond recipes, so that they can run offline."""
-    pairs = _pairs(plan, references)
+    pairs = plan.pairs(references=references)
     toolchains = _toolchains(workspace, plan, fetched, pairs)
     return fetch_for_runners(workspace, _runners(toolchains, fetched, pairs))
 
@@ -55,7 +63,7 @@ def building(
     With `references`, also build for the host whatever serves as one.
     """
     root = plan.project.root
-    pairs = _pairs(plan, references)
+    pairs = plan.pairs(references=references)
     unfetched = fetch_dependencies(workspace, plan, fetched, references=references)
     toolchains = _toolchains(workspace, plan, fetched, pairs)
     for target in toolchains:
@@ -87,7 +95,8 @@ def _images(workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJ
     failed = [
         pair
         for pair, image in images.items()
-        if isinstance(image, Failure) and needs_exceptions_or_rtti(image)
+        if isinstance(image, Failure) and image.status == "build-error"
+        if _NEEDS_EXCEPTIONS_OR_RTTI.search(image.log)
     ]
     if failed:
         images |= _build_and_link(workspace, plan, builder, jobs.hosted(failed))
@@ -105,16 +114,7 @@ def _build_and_link(
         if isinstance(each, LinkJob)
     }
     linked = builder.build(outputs)
-    return {pair: linked[w] if isinstance(w, LinkJob) else w for pair, w in by_pair.items()}
-
-
-def _pairs(plan: Plan, references: bool) -> list[Pair]:
-    cases = [case for case in plan.cases if not case.skip]
-    pairs = [(case.target, case.program) for case in cases]
-    if references:
-        programs = filter(None, (case.program.host_reference for case in cases))
-        pairs += [(plan.host_of(program), program) for program in programs]
-    return list(dict.fromkeys(pairs))
+    return {pair: linked[job] if isinstance(job, LinkJob) else job for pair, job in by_pair.items()}
 
 
 def _toolchains(

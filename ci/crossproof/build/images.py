@@ -156,11 +156,7 @@ class ImageBuilder:
         if (identity := identity_of(link, link.label)) is None or isinstance(sizing, Failure):
             return None
         empty = self._sizing.empty[runtime]
-        rest = [
-            empty and empty.model_dump(),
-            python_fingerprint(),
-            self._workspace.container_digest,
-        ]
+        rest = empty and empty.model_dump(), python_fingerprint(), self._workspace.container_digest
         inputs = [*(link.inputs or ()), *(each.path for each in sizing)]
         return self._workspace.cache.key(link.label, [identity, *rest], inputs, self._roots)
 

@@ -8,9 +8,7 @@ from crossproof.build.own.build_requests import BuildRequest, EquippedRunner, Ru
 from crossproof.build.prepare import PreparedProgram
 from crossproof.build.units import BuildOutput, engine_for
 from crossproof.formats.results import Failure
-from crossproof.plan.cases import PlannedTarget, Program
-
-Pair = tuple[PlannedTarget, Program]
+from crossproof.plan.cases import Pair, PlannedTarget, Program
 
 
 class LinkJobs:
@@ -48,9 +46,7 @@ class LinkJobs:
 
     @property
     def for_own_builds(self) -> list[BuildRequest]:
-        return [
-            request for pair in self._pairs if isinstance(request := self._jobs[pair], BuildRequest)
-        ]
+        return [job for pair in self._pairs if isinstance(job := self._jobs[pair], BuildRequest)]
 
     def link_jobs(
         self, built: Mapping[BuildRequest, BuildOutput | Failure]

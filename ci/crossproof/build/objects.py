@@ -57,10 +57,10 @@ class Objects:
         return self._folders[toolchain.target.name] / f"{prefix}-{name}"
 
     def run(self, step: Step, *, cache: bool = True) -> Outcome | Failure:
+        if not cache:
+            step = replace(step, inputs=None, label="")
         try:
-            return self._workspace.executor.run(
-                step if cache else replace(step, inputs=None, label="")
-            )
+            return self._workspace.executor.run(step)
         except EnvironmentFailure as error:
             return Failure.from_error(error)
 

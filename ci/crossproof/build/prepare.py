@@ -41,9 +41,8 @@ def prepare_programs(
         elif command := program.describer.runner.prepare:
             model = program.describer.model
             question = PrepareJob(path=str(model.path), settings=model.settings)
-            jobs[program] = Job(
-                f"preparing {model.shown_path}", command, folder, question, _SECONDS, (model.path,)
-            )
+            label = f"preparing {model.shown_path}"
+            jobs[program] = Job(label, command, folder, question, _SECONDS, (model.path,))
         else:
             assert model.settings.signature, "the plan checks this"
             prepared[program] = PreparedProgram(

@@ -51,9 +51,9 @@ class Sizing:
 
     def _of_nothing(self, runtime: Runtime) -> Footprint | None:
         objects = self._empty_engine(runtime)
-        return (
-            None if isinstance(objects, Failure) else self._linked(runtime, objects, (), cache=True)
-        )
+        if isinstance(objects, Failure):
+            return None
+        return self._linked(runtime, objects, (), cache=True)
 
     def _of_wrapper(self, toolchain: Toolchain) -> Footprint | None:
         """With no library code, which the program may need too."""

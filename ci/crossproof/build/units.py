@@ -142,7 +142,7 @@ def engine_for(
     model_source, asked = split_forced(answer.flags)
     runner_sources = toolchain.files(runner.sources)
     own_file = [model.path] if _is_compiled_in(program, runner_sources, built) else []
-    prebuilt = [path for path in (*model.sources, *runner_sources) if _is_prebuilt(path)]
+    prebuilt = [path for path in (*model.sources, *runner_sources) if is_prebuilt(path)]
     linked = [*map(str, prebuilt), *built.link, *toolchain.expand(runner.libraries)]
     extra = _apart_from(model.sources, model.path)
     for_generated = (*shared, f"-I{prepared.folder}", *forced, *asked, *last, *model_source)
@@ -201,7 +201,7 @@ def _apart_from(sources: Iterable[Path], model: Path) -> list[Path]:
     return [source for source in sources if not source.samefile(model)]
 
 
-def _is_prebuilt(path: Path) -> bool:
+def is_prebuilt(path: Path) -> bool:
     return path.suffix in LINKED_SUFFIXES or is_shared_library(str(path))
 
 
@@ -209,7 +209,7 @@ def _units(sources: Iterable[Path], flags: tuple[str, ...]) -> tuple[Unit, ...]:
     return tuple(
         _unit(source, flags)
         for source in sources
-        if not _is_prebuilt(source) and source.suffix not in _HEADER_SUFFIXES
+        if not is_prebuilt(source) and source.suffix not in _HEADER_SUFFIXES
     )
 
 

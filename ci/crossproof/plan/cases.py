@@ -102,6 +102,10 @@ class Program:
         return f"{owner}/{readable}"
 
 
+Pair = tuple[PlannedTarget, Program]
+"""A program on one target, which is what an image is built for."""
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     target: PlannedTarget
@@ -151,6 +155,15 @@ class Plan:
     def host_of(self, program: Program) -> PlannedTarget:
         """Where a program is built and run as a reference."""
         return self.reference_targets.get(program.runner_name, self.host)
+
+    def pairs(self, *, references: bool) -> list[Pair]:
+        """What has to be built. With `references`, also whatever serves as one on a host."""
+        pairs = [(case.target, case.program) for case in self.cases if not case.skip]
+        if references:
+            pairs += [
+                (self.host_of(host), host) for _, own in pairs if (host := own.host_reference)
+            ]
+        return list(dict.fromkeys(pairs))
 
     @property
     def hosts(self) -> list[PlannedTarget]:

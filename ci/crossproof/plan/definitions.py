@@ -7,8 +7,7 @@ from crossproof.plan.cases import Plan
 
 def expanded_definitions(plan: Plan) -> list[BaseModel]:
     """Those in which `${env.NAME}` may be written."""
-    pairs = [(case.target, case.program) for case in plan.cases if not case.skip]
-    pairs += [(plan.host_of(host), host) for _, each in pairs if (host := each.host_reference)]
+    pairs = plan.pairs(references=True)
     one_each = {(target, program.runner_name): program for target, program in pairs}
     return [
         *(target.toolchain for target in dict.fromkeys(target for target, _ in one_each)),

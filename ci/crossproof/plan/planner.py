@@ -119,11 +119,7 @@ def _open_project(request: Request) -> tuple[ProjectFile, tuple[str, ...]]:
 
 
 def _cases(
-    project: ProjectFile,
-    request: Request,
-    program: Program,
-    target: PlannedTarget,
-    hosts: _Hosts,
+    project: ProjectFile, request: Request, program: Program, target: PlannedTarget, hosts: _Hosts
 ) -> Iterator[Case]:
     settings = program.model.settings
     skip = unsupported_reason(program.runner_name, program.runner, target)

@@ -24,14 +24,8 @@ def plan_target(project: ProjectFile, name: str, flag: ToolchainChoice | None) -
         reason = "; ".join(filter(None, (reason, left_out)))
     unreachable = kind == "licensed" and flag != "licensed" and _is_barred(catalog, target)
     skip = f"Not tested: {name} has no stand-in, and {_FORK}." if unreachable else ""
-    return PlannedTarget(
-        name,
-        _with_core(catalog, target, kind),
-        kind,
-        reason,
-        skip,
-        catalog.targets.is_as_shipped(name),
-    )
+    definition = _with_core(catalog, target, kind)
+    return PlannedTarget(name, definition, kind, reason, skip, catalog.targets.is_as_shipped(name))
 
 
 def recipes_of(toolchain: TargetToolchain) -> list[str]:

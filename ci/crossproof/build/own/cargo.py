@@ -104,9 +104,8 @@ def _compile(
     files = [name for report in reports for name in report.get("filenames", ())]
     if not (archives := [name for name in files if name.endswith(".a")]):
         raise tree.fail("succeeded, but Cargo named no static library.", outcome)
-    return BuildOutput(
-        link=(archives[-1],), log=log
-    )  # The crate itself comes after all that it needs.
+    # The crate itself comes after all that it needs.
+    return BuildOutput(link=(archives[-1],), log=log)
 
 
 def _selection(crate: CargoBuild) -> list[str]:

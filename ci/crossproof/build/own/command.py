@@ -3,16 +3,14 @@
 from pathlib import Path
 
 from crossproof.base.errors import UsageError
-from crossproof.build.link_line import is_shared_library
 from crossproof.build.own.tree import BuildTree
-from crossproof.build.toolchain import LINKED_SUFFIXES
-from crossproof.build.units import BuildOutput
+from crossproof.build.units import BuildOutput, is_prebuilt
 from crossproof.config.runner import CommandBuild
 
 
 def build_with_command(tree: BuildTree, command: CommandBuild) -> BuildOutput:
     products = [_product(tree, each) for each in tree.tools.expand(command.makes)]
-    libraries = [p for p in products if p.suffix in LINKED_SUFFIXES or is_shared_library(str(p))]
+    libraries = list(filter(is_prebuilt, products))
     if libraries != products and len(products) > 1:
         raise UsageError(
             f"Runner {tree.runner.name}: `makes` has an executable among other files.",
@@ -31,11 +29,8 @@ def build_with_command(tree: BuildTree, command: CommandBuild) -> BuildOutput:
 
 def _product(tree: BuildTree, written: str) -> Path:
     path = tree.build / written
-    if (
-        ".." in path.parts[len(tree.build.parts) :]
-        or tree.build not in path.parents
-        or path.is_dir()
-    ):
+    is_inside = tree.build in path.parents and ".." not in path.parts[len(tree.build.parts) :]
+    if not is_inside or path.is_dir():
         raise UsageError(
             f"Runner {tree.runner.name}: `makes` has '{written}', which is no file in ${{build}}.",
             "Have the command write there. Targets build at once, and must not share files.",

@@ -1,7 +1,7 @@
 """What a runner's own build is told of the target: as variables, and as a CMake toolchain file."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,17 +107,13 @@ def handover_for(
         ar=ar,
         cflags=anchored([*cflags, *for_language(own, cxx=False)], tools.cwd),
         cxxflags=anchored([*cxxflags, *runner.cxxflags, *for_language(own, cxx=True)], tools.cwd),
-        ldflags=(*link_flags, *wrap, *_moved(support, folder)),
+        ldflags=(*link_flags, *wrap, *(str(folder / file.name) for file in support)),
         ldlibs=tuple(tools.expand(target.toolchain.libraries)),
         linker_script=script,
         system="Generic" if target.definition.bare_metal else "Linux",
         processor=processor_of(support[0]),
         folder=folder,
     )
-
-
-def _moved(files: Iterable[Path], folder: Path) -> list[str]:
-    return [str(folder / file.name) for file in files]
 
 
 def processor_of(path: Path) -> str:

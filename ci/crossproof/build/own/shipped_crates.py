@@ -63,7 +63,7 @@ def _default_registry(runner: EquippedRunner) -> str:
 def shared_folder(tree: BuildTree) -> Iterator[Path]:
     """Held until the product is out of it, since the next model's takes its place."""
     workspace, runner = tree.workspace, tree.runner
-    if not tree.may_reuse:
+    if not workspace.cache.enabled:
         parent = workspace.work
     elif workspace.container_digest:  # A container writes only in OUT.
         parent = workspace.out / "builds"

@@ -45,11 +45,6 @@ class BuildTree:
     build: Path
     """The build's own, to do with as it likes."""
 
-    @property
-    def may_reuse(self) -> bool:
-        """Not with --no-cache."""
-        return self.workspace.cache.enabled
-
     def with_variables(self, variables: Mapping[str, str]) -> "BuildTree":
         return replace(self, tools=self.tools.extended(variables=variables))
 
@@ -105,7 +100,8 @@ def open_tree(
     tools = runner.tools.extended(variables={**handover.placeholders, **own})
     tree = BuildTree(workspace, runner, handover, tools, folder / "build")
     stamp, stamp_file = _stamp(tree, support), handover.folder / _STAMP
-    if not (tree.may_reuse and stamp_file.is_file() and stamp_file.read_text("ascii") == stamp):
+    may_reuse = workspace.cache.enabled and stamp_file.is_file()
+    if not (may_reuse and stamp_file.read_text("ascii") == stamp):
         workspace.fresh_folder(*place)
         handover.folder.mkdir(exist_ok=True)
         for each in support:

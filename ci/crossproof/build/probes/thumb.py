@@ -40,9 +40,8 @@ def _arithmetic(halves: Sequence[int], at: int, address: int) -> ProbeSite | Non
     first = halves[at]
     added = _added_constant(first, halves[at + 1])
     if added is None:
-        return (
-            ProbeSite(address, 4) if first & 0xF800 == 0xF000 or first & 0xFE00 == 0xEA00 else None
-        )
+        is_arithmetic = first & 0xF800 == 0xF000 or first & 0xFE00 == 0xEA00
+        return ProbeSite(address, 4) if is_arithmetic else None
     if added >= 0:
         return None
     # GCC may make a frame of a MiB by going down 16 MiB and straight back up. That is one step.

@@ -4,14 +4,14 @@ import re
 import signal
 from itertools import takewhile
 
-from crossproof.base.wording import counted, indented
+from crossproof.base.schema import format_size
+from crossproof.base.wording import amount, counted, indented
 from crossproof.execute.step import Outcome
 from crossproof.execute.supervisor import Ending
 from crossproof.formats.results import Failure, SourceLine
 from crossproof.judge.diagnose.known_causes import cause_of_diagnostic
 from crossproof.judge.diagnose.linker_output import undefined_references, without_program
-from crossproof.judge.diagnose.missing_symbols import explain_missing
-from crossproof.judge.diagnose.overflow import explain_overflows
+from crossproof.judge.diagnose.missing_symbols import explain_missing, linked_objects
 from crossproof.judge.diagnose.places import Place, tidy_path
 
 _MACHINE_TROUBLE = re.compile(
@@ -26,6 +26,12 @@ _POSITION = re.compile(
 _EXCERPT = re.compile(r"\s*\d* \||\s*--> ")
 _LONGEST_LINE = 1000
 _EXCERPT_LINES = 6
+_OVERFLOW = re.compile(r"region [`'\u2018](.+?)['\u2019] overflowed by (\d+) byte")
+_SECTION = r"section [`'\u2018](\S+)['\u2019] will not fit in region .{}."
+_WRITABLE = re.compile(r"(?<!ro)data|bss|noinit")
+_LARGEST_SHOWN = 5
+_WORTH_NAMING = 50
+"""A symbol is named if it is at least one part in this many of the largest."""
 
 
 def explain_compile(outcome: Outcome) -> Failure:
@@ -49,7 +55,7 @@ def explain_compile(outcome: Outcome) -> Failure:
 
 
 def explain_link(outcome: Outcome) -> Failure:
-    paragraphs, source = explain_overflows(outcome), None
+    paragraphs, source = _overflows(outcome), None
     if references := list(undefined_references(outcome.output)):
         missing, source = explain_missing(references, outcome.step)
         paragraphs.append(missing)
@@ -58,6 +64,43 @@ def explain_link(outcome: Outcome) -> Failure:
         first = next((line for line in lines if not _LINK_NOISE.search(line)), lines[0])
         paragraphs.append(f"The linker {outcome.summary}: {without_program(first)}")
     return _failure(outcome, "\n".join(paragraphs), source)
+
+
+def _overflows(outcome: Outcome) -> list[str]:
+    """For each memory region that overflowed: by how much, and what fills it."""
+    lines = []
+    for region, excess in dict(_OVERFLOW.findall(outcome.output)).items():
+        lines.append(f"The image does not fit: {region} overflowed by {amount(int(excess))}.")
+        section = re.search(_SECTION.format(re.escape(region)), outcome.output)
+        writable = bool(section and _WRITABLE.search(section[1]))
+        lines += indented([*_largest(outcome, writable), *_region_size(outcome, region.lower())])
+    return lines
+
+
+def _largest(outcome: Outcome, writable: bool) -> list[str]:
+    sizes = [
+        (size, name, file)
+        for file in linked_objects(outcome.step)
+        for size, name in file.sizes(writable=writable)
+    ]
+    sizes.sort(key=lambda item: -item[0])
+    named = []
+    for size, name, file in sizes[:_LARGEST_SHOWN]:
+        if size * _WORTH_NAMING >= sizes[0][0]:
+            place = file.definition(name)
+            where = f" at {place.position}" if place and not place.is_generated else ""
+            named.append(f"{place.function if place else name}{where} ({format_size(size)})")
+    return [f"The largest: {', '.join(named)}."] if named else []
+
+
+def _region_size(outcome: Outcome, key: str) -> list[str]:
+    sizes = dict(re.findall(r"crossproof_(\w+)_size=(\d+)", " ".join(outcome.step.argv)))
+    if key not in sizes:
+        return []
+    stack = ""
+    if key == "ram" and "stack" in sizes:
+        stack = f", of which `memory.stack` takes {format_size(int(sizes['stack']))}"
+    return [f"The target's `memory.{key}` is {format_size(int(sizes[key]))}{stack}."]
 
 
 def _lines(outcome: Outcome) -> list[str]:

@@ -165,10 +165,8 @@ class ObjectFile:
         for table, section in self._relocations():
             for each in table.iter_relocations() if section.name in _NEEDED_DWARF else ():
                 if each["r_info_type"] == _XTENSA_32:
-                    at, to = (
-                        section["sh_offset"] + each["r_offset"],
-                        self._symbols[each["r_info_sym"]],
-                    )
+                    at = section["sh_offset"] + each["r_offset"]
+                    to = self._symbols[each["r_info_sym"]]
                     base = to["st_shndx"] * _SECTION_SPACING if to["st_shndx"] in code else 0
                     value = struct.unpack_from("<I", content, at)[0] + each["r_addend"]
                     struct.pack_into("<I", content, at, (base + to["st_value"] + value) % 2**32)

@@ -83,9 +83,8 @@ class Cache:
         texts = [str(path) for path in paths]
         names: list[Any] = [*inputs] if isinstance(inputs, Mapping) else [*map(roots.split, texts)]
         described = json.dumps([identity, names, [*map(self.contents.of, texts)]])
-        return CacheKey(
-            label, hashlib.sha256(described.encode()).hexdigest(), roots, paths, made_ns
-        )
+        digest = hashlib.sha256(described.encode()).hexdigest()
+        return CacheKey(label, digest, roots, paths, made_ns)
 
     def recall(self, *keys: CacheKey) -> tuple[str, bytes] | None:
         """What `remember` was given for the first of `keys` that it has, or None on a miss."""
