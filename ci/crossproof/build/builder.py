@@ -9,7 +9,7 @@ from functools import cache, partial
 from crossproof.build.images import Image, ImageBuilder, LinkJob
 from crossproof.build.link_jobs import LinkJobs
 from crossproof.build.own.build_requests import EquippedRunner, RunnerKey
-from crossproof.build.own.runner_builds import fetch_for_runners, recipes_of, run_own_builds
+from crossproof.build.own.runner_builds import fetch_for_runners, run_own_builds, runner_recipes
 from crossproof.build.prepare import PreparedProgram, prepare_programs
 from crossproof.build.toolchain import Toolchain
 from crossproof.build.units import Engine, support_sources_for
@@ -31,6 +31,8 @@ _NEEDS_EXCEPTIONS_OR_RTTI = re.compile(
 
 @dataclass(frozen=True)
 class Build:
+    """A build under way: its programs are prepared, and its images are still to come."""
+
     prepared: dict[Program, PreparedProgram | Failure]
     wait_for_images: Callable[[], Images]
     """The first call finishes the build, so do other work before it. Not for a worker thread."""
@@ -40,7 +42,7 @@ def needed_recipes(plan: Plan, *, references: bool) -> list[str]:
     names = (
         name
         for target, program in plan.pairs(references=references)
-        for name in (*target.toolchain.tools, *recipes_of(program.runner_on(target)))
+        for name in (*target.toolchain.tools, *runner_recipes(program.runner_on(target)))
     )
     return list(dict.fromkeys(names))
 
@@ -137,7 +139,7 @@ def _runners(
 ) -> dict[RunnerKey, EquippedRunner | Failure]:
     def equip(target: PlannedTarget, program: Program) -> EquippedRunner | Failure:
         definition, base = program.runner_on(target), toolchains[target]
-        tools = installed(fetched, recipes_of(definition))
+        tools = installed(fetched, runner_recipes(definition))
         if isinstance(base, Failure):
             return base
         if isinstance(tools, Failure):

@@ -46,6 +46,8 @@ class Image:
 
 @dataclass(frozen=True)
 class LinkJob:
+    """An engine, and the toolchain that makes an image of it."""
+
     toolchain: Toolchain
     engine: Engine
 

@@ -12,6 +12,8 @@ from crossproof.plan.cases import Pair, PlannedTarget, Program
 
 
 class LinkJobs:
+    """The link job of each pair, or else its failure."""
+
     def __init__(
         self, pairs: Sequence[Pair], runners: Mapping[RunnerKey, EquippedRunner | Failure]
     ) -> None:
@@ -22,7 +24,7 @@ class LinkJobs:
         """A BuildRequest still waits for its runner's own build."""
 
     def add(self, prepared: Mapping[Program, PreparedProgram | Failure]) -> list[LinkJob]:
-        """Returns the engines that this makes known, and that can be compiled at once."""
+        """Returns the jobs that this makes known, and whose engines can be compiled at once."""
         new = {
             (target, program): self._job(target, program, prepared[program])
             for target, program in self._pairs

@@ -24,7 +24,7 @@ class ObjectFile:
 
 
 class Objects:
-    """Safe to share between threads."""
+    """A run's object files, each compiled when it is first asked for. Thread-safe."""
 
     def __init__(self, workspace: Workspace, roots: Roots) -> None:
         self._workspace = workspace

@@ -33,7 +33,7 @@ class Runtime:
 
 
 class Runtimes:
-    """Safe to share between threads."""
+    """The object files of each runtime, built once. Thread-safe."""
 
     def __init__(self, objects: Objects, sources: Mapping[Toolchain, SupportSources]) -> None:
         self._objects = objects

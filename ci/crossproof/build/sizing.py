@@ -16,7 +16,7 @@ from crossproof.formats.results import Failure
 
 
 class Sizing:
-    """Safe to share between threads. None means that a link failed."""
+    """Measures engines' footprints, or gives None where a link fails. Thread-safe."""
 
     def __init__(
         self, objects: Objects, runtimes: Runtimes, sources: Mapping[Toolchain, SupportSources]

@@ -23,7 +23,7 @@ _SKIPPED_FOLDERS = ("node_modules", "site-packages", "__pycache__")
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Found:
     path: Path
     settings: Model
     place: str
@@ -56,8 +56,8 @@ def _refuse_too_many(cases: int) -> None:
         raise UsageError(f"The plan has over {MAX_CASES:,} cases.", "Split the project in two.")
 
 
-def _from_config(project: ProjectFile, *, tolerate_missing: bool = False) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _from_config(project: ProjectFile, *, tolerate_missing: bool = False) -> list[_Found]:
+    entries: list[_Found] = []
     for index, settings in enumerate(project.settings.models):
         place = project.place("models", index)
         try:
@@ -73,11 +73,11 @@ def _from_config(project: ProjectFile, *, tolerate_missing: bool = False) -> lis
     return [each for each in entries if each.listed_by_name or _identity(each) not in overridden]
 
 
-def _from_arguments(project: ProjectFile, arguments: Sequence[str]) -> list[_Entry]:
+def _from_arguments(project: ProjectFile, arguments: Sequence[str]) -> list[_Found]:
     configured = defaultdict(list)
     for entry in _from_config(project, tolerate_missing=True):
         configured[entry.path.resolve()].append(entry)
-    found: dict[Path, list[_Entry]] = {}
+    found: dict[Path, list[_Found]] = {}
     for argument in arguments:
         if not argument:
             raise UsageError("A model's path is empty.", "Check the shell variable that gave it.")
@@ -98,7 +98,7 @@ def _from_arguments(project: ProjectFile, arguments: Sequence[str]) -> list[_Ent
     return [entry for entries in found.values() for entry in entries]
 
 
-def _configured_in(folder: Path, configured: dict[Path, list[_Entry]]) -> dict[Path, list[_Entry]]:
+def _configured_in(folder: Path, configured: dict[Path, list[_Found]]) -> dict[Path, list[_Found]]:
     top = folder.resolve()
     return {
         path: entries
@@ -107,21 +107,21 @@ def _configured_in(folder: Path, configured: dict[Path, list[_Entry]]) -> dict[P
     }
 
 
-def _identity(entry: _Entry) -> tuple[str, tuple[str, ...]]:
+def _identity(entry: _Found) -> tuple[str, tuple[str, ...]]:
     return os.path.normpath(entry.path), entry.settings.runner
 
 
-def _expand(project: ProjectFile, settings: Model, root: Path, place: str) -> Iterator[_Entry]:
+def _expand(project: ProjectFile, settings: Model, root: Path, place: str) -> Iterator[_Found]:
     if settings.make:
-        yield _Entry(paths.to_be_made(settings.path, root, place), settings, place, True)
+        yield _Found(paths.to_be_made(settings.path, root, place), settings, place, True)
         return
     by_name = not paths.is_pattern(settings.path, root)
     for path in paths.find(settings.path, root, "model", place):
         if path.is_dir():
             for inner in _models_in(project, path, place):
-                yield _Entry(inner, settings, place, listed_by_name=False)
+                yield _Found(inner, settings, place, listed_by_name=False)
         else:
-            yield _Entry(path, settings, place, by_name)
+            yield _Found(path, settings, place, by_name)
 
 
 def _models_in(project: ProjectFile, folder: Path, place: str) -> list[Path]:
@@ -160,7 +160,7 @@ def _model_suffixes(project: ProjectFile) -> tuple[str, ...]:
     return tuple(sorted(suffixes))
 
 
-def _with_names(entries: list[_Entry]) -> list[tuple[_Entry, str]]:
+def _with_names(entries: list[_Found]) -> list[tuple[_Found, str]]:
     """Name each model by its file, adding its function or folders where that is not enough."""
     choices = [_candidate_names(entry) for entry in entries]
     names = [candidates[0] for candidates in choices]
@@ -179,7 +179,7 @@ def _with_names(entries: list[_Entry]) -> list[tuple[_Entry, str]]:
     return list(zip(entries, composed, strict=True))
 
 
-def _candidate_names(entry: _Entry) -> list[str]:
+def _candidate_names(entry: _Found) -> list[str]:
     if entry.settings.name is not None:
         return [entry.settings.name]
     stem = entry.path.stem
@@ -192,7 +192,7 @@ def _candidate_names(entry: _Entry) -> list[str]:
     return [stem, *in_folders]
 
 
-def _planned(project: ProjectFile, entry: _Entry, name: str, inputs: Sequence[str]) -> PlannedModel:
+def _planned(project: ProjectFile, entry: _Found, name: str, inputs: Sequence[str]) -> PlannedModel:
     settings, root, place = entry.settings, project.root, entry.place
     if not name.strip(".") or "/" in name or not name.isprintable():
         raise UsageError(

@@ -213,7 +213,7 @@ def _record(
     hashes: dict[PlannedModel, str],
     shards: tuple[ShardRecord, ...],
 ) -> PlanRecord:
-    facts = [
+    described = [
         (
             case.id,
             hashes[case.program.model],
@@ -223,6 +223,6 @@ def _record(
         )
         for case in cases
     ]
-    text = json.dumps([project.settings.seed, facts], sort_keys=True)
+    text = json.dumps([project.settings.seed, described], sort_keys=True)
     digest = hashlib.sha256(text.encode()).hexdigest()
     return PlanRecord(digest=digest, cases=tuple(case.id for case in cases), shards=shards)

@@ -48,7 +48,7 @@ def test_a_whole_passes_and_one_shard_fewer_or_more_is_named(count, recorded, da
 
 
 @given(st.integers(2, 9), st.lists(st.none() | recordings, min_size=2, max_size=2, unique_by=repr))
-def test_different_durations_never_pass_even_if_they_deal_alike(count, files):
+def test_different_durations_never_pass_even_if_they_assign_alike(count, files):
     merged = merge(shards(count, files[0]) | {"file1": shard(1, count, files[1])})
     if files[0] != files[1]:
         assert "balanced by different durations" in complaints(merged)

@@ -51,7 +51,7 @@ def test_a_shard_with_no_case_fails_unless_it_is_left_to_the_merge(project):
     assert (merged.status, "Shards 1/4, 2/4, 3/4 are missing." in merged.stdout) == (1, True)
 
 
-def test_test_package_and_replay_deal_alike(project):
+def test_test_package_and_replay_assign_alike(project):
     assert names(crossproof(project, "test", "--shard", "1/2", "--out", "one")) == ["c"]
     assert crossproof(project, "package", "--shard", "2/2", "--out", "packed").status == 0
     assert names(crossproof(project, "replay", "packed", "--out", "two")) == ["a", "b"]

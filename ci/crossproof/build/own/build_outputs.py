@@ -95,4 +95,5 @@ def recall(workspace: Workspace, key: CacheKey, folder: Path) -> BuildOutput | N
 
 def _places(folder: Path) -> dict[str, str]:
     runners = locations.data_root() / "runners"
+    # Cache entries hold these names.
     return {"products": str(folder), "home": str(locations.home()), "runners": str(runners)}

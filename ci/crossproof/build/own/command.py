@@ -9,25 +9,25 @@ from crossproof.config.runner import CommandBuild
 
 
 def build_with_command(tree: BuildTree, command: CommandBuild) -> BuildOutput:
-    products = [_product(tree, each) for each in tree.tools.expand(command.makes)]
-    libraries = list(filter(is_prebuilt, products))
-    if libraries != products and len(products) > 1:
+    outputs = [_output(tree, each) for each in tree.tools.expand(command.makes)]
+    libraries = list(filter(is_prebuilt, outputs))
+    if libraries != outputs and len(outputs) > 1:
         raise UsageError(
             f"Runner {tree.runner.name}: `makes` has an executable among other files.",
             "Name one executable, or else only .a, .o and .so files.",
         )
     env = tree.handover.environment | {"CROSSPROOF_BUILD": str(tree.build)} | tree.variables()
-    outcome = tree.run(tree.tools.expand(command.run), tree.runner.source_folder(), env, products)
+    outcome = tree.run(tree.tools.expand(command.run), tree.runner.source_folder(), env, outputs)
     log = tree.check(outcome)
-    if missing := [path for path in products if not path.is_file()]:
+    if missing := [path for path in outputs if not path.is_file()]:
         name = missing[0].relative_to(tree.build)
         raise tree.fail(f"succeeded, but did not make ${{build}}/{name}.", outcome)
     if libraries:
         return BuildOutput(link=tuple(map(str, libraries)), log=log)
-    return BuildOutput(executable=products[0], log=log)
+    return BuildOutput(executable=outputs[0], log=log)
 
 
-def _product(tree: BuildTree, written: str) -> Path:
+def _output(tree: BuildTree, written: str) -> Path:
     path = tree.build / written
     is_inside = tree.build in path.parents and ".." not in path.parts[len(tree.build.parts) :]
     if not is_inside or path.is_dir():

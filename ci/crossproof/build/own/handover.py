@@ -19,7 +19,7 @@ TOOLCHAIN_FILE = "toolchain.cmake"
 
 @dataclass(frozen=True)
 class Handover:
-    """`$CC $LDFLAGS OBJECTS $LDLIBS` links an image that the target's emulator can run."""
+    """A target's tools and flags. `$CC $LDFLAGS OBJECTS $LDLIBS` links an image that it can run."""
 
     cc: str
     cxx: str

@@ -22,7 +22,7 @@ from crossproof.workspace.workspace import Workspace
 SupportObjects = Callable[[Toolchain, bool], list[Path] | Failure]
 
 
-def recipes_of(runner: Runner) -> tuple[str, ...]:
+def runner_recipes(runner: Runner) -> tuple[str, ...]:
     implied = cmake.RECIPES if runner.cmake else cargo.RECIPES if runner.cargo else ()
     return (*runner.tools, *implied)
 
@@ -66,7 +66,7 @@ class _Builder:
         self._project = project
         self._support = support
         self._support_lock = threading.Lock()
-        self._sites: dict[EquippedRunner, BuildTree] = {}
+        self._trees: dict[EquippedRunner, BuildTree] = {}
 
     def serve(self, requests: Sequence[BuildRequest]) -> dict[BuildRequest, BuildOutput | Failure]:
         """One runner's requests, in turn, so that CMake and Cargo build what they share once."""
@@ -91,7 +91,7 @@ class _Builder:
         key = build_outputs.cache_key_for(workspace, self._project, request)
         if key and (built := build_outputs.recall(workspace, key, folder)):
             return built
-        tree = self._site(runner).with_variables(request.variables)
+        tree = self._tree(runner).with_variables(request.variables)
         if runner.builds_each_model and runner.definition.command:
             # make goes by dates, and would take the last model's objects for this one's.
             content = file_sha256(request.program.model.path)[:12]
@@ -103,15 +103,15 @@ class _Builder:
             build_outputs.remember(workspace, key, built, folder)
         return built
 
-    def _site(self, runner: EquippedRunner) -> BuildTree:
-        if runner not in self._sites:
+    def _tree(self, runner: EquippedRunner) -> BuildTree:
+        if runner not in self._trees:
             with self._support_lock:  # Two runners may be after the same objects.
                 objects = self._support(runner.base, bool(runner.definition.standalone))
                 if isinstance(objects, Failure):
                     raise BuildFailed(objects)
                 roots = self._workspace.roots(self._project.root)
-                self._sites[runner] = open_tree(self._workspace, roots, runner, objects)
-        return self._sites[runner]
+                self._trees[runner] = open_tree(self._workspace, roots, runner, objects)
+        return self._trees[runner]
 
 
 def _build(tree: BuildTree) -> BuildOutput:

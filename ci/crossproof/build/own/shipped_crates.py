@@ -61,7 +61,7 @@ def _default_registry(runner: EquippedRunner) -> str:
 
 @contextmanager
 def shared_folder(tree: BuildTree) -> Iterator[Path]:
-    """Held until the product is out of it, since the next model's takes its place."""
+    """Held until the library is out of it, since the next model's takes its place."""
     workspace, runner = tree.workspace, tree.runner
     if not workspace.cache.enabled:
         parent = workspace.work

@@ -115,7 +115,7 @@ def open_tree(
 def _stamp(tree: BuildTree, support: Sequence[Path]) -> str:
     script = [Path(tree.handover.linker_script)] if tree.handover.linker_script else []
     any_model = tree.with_variables({"model": "", "generated": "", "jobs": ""})
-    facts = [
+    settings = [
         tree.handover.toolchain_file,
         tree.runner.definition.model_dump_json(),
         any_model.variables(),
@@ -124,7 +124,7 @@ def _stamp(tree: BuildTree, support: Sequence[Path]) -> str:
         {str(root): digest for root, digest in tree.tools.digests.items()},
         [file_sha256(each) for each in (*support, *script) if each.is_file()],
     ]
-    return short_hash(json.dumps(facts))
+    return short_hash(json.dumps(settings))
 
 
 def _explain(runner: str, outcome: Outcome) -> Failure:

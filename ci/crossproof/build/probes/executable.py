@@ -21,6 +21,8 @@ _E_PHOFF, _E_PHNUM = 28, 44
 
 
 class Global(NamedTuple):
+    """A global symbol."""
+
     address: int
     size: int
 

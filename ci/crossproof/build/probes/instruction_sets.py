@@ -17,7 +17,7 @@ ARM, XTENSA, RISCV = 40, 94, 243
 
 
 class SiteKind(IntEnum):
-    """As in `bare_metal.h`."""
+    """What a probed instruction does. The numbers are those of `bare_metal.h`."""
 
     PLAIN = 0
     SLEEPS = 1

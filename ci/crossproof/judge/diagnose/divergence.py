@@ -25,6 +25,8 @@ _MAX_LAYERS_LISTED = 512
 
 @dataclass(frozen=True)
 class Divergence:
+    """What a comparison of layers found, in words and for the report."""
+
     lines: tuple[str, ...]
     blames_a_layer: bool = False
     layers: tuple[LayerError, ...] = ()

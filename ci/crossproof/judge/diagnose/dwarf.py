@@ -19,7 +19,7 @@ _BUILD_FOLDER = re.compile(r"^(?:.*?/)??builds/(?:[^/]+/){3}build/")
 
 
 class CompilationUnit:
-    """One compilation unit."""
+    """The debug information of one source file."""
 
     def __init__(self, unit: Any) -> None:
         self._unit = unit

@@ -10,7 +10,7 @@ from crossproof.execute.step import Step
 from crossproof.formats.results import SourceLine
 from crossproof.judge.diagnose.known_causes import cause_of_symbol
 from crossproof.judge.diagnose.linker_output import UndefinedReference
-from crossproof.judge.diagnose.object_files import ObjectFile, objects_in
+from crossproof.judge.diagnose.object_files import ElfObject, objects_in
 from crossproof.judge.diagnose.places import MERGED_UNIT, Place, tidy_path
 
 _SYMBOLS_SHOWN = 20
@@ -38,7 +38,7 @@ class _User:
         return text + f", through {self.through}" * bool(self.through)
 
 
-def linked_objects(step: Step) -> list[ObjectFile]:
+def linked_objects(step: Step) -> list[ElfObject]:
     """Those on the command line, and so not the toolchain's own libraries."""
     names = (each for each in step.argv[1:] if each.endswith((".o", ".a")) and each[0] != "-")
     return [found for name in dict.fromkeys(names) for found in objects_in(name, step.cwd)]
@@ -50,7 +50,7 @@ def explain_missing(
     by_symbol: dict[str, list[UndefinedReference]] = {}
     for reference in sorted(references, key=lambda each: each.symbol):
         by_symbol.setdefault(reference.symbol, []).append(reference)
-    finder = _Finder(step)
+    finder = _UserFinder(step)
     by_cause: dict[str, list[str]] = {}
     sources = []
     for symbol in list(by_symbol)[:_SYMBOLS_SHOWN]:
@@ -70,7 +70,7 @@ def explain_missing(
     return "\n".join(lines), next(filter(None, sources), None)
 
 
-class _Finder:
+class _UserFinder:
     def __init__(self, step: Step) -> None:
         self._step = step
         self._linked = {each.name: each for each in linked_objects(step)}
@@ -126,7 +126,7 @@ class _Finder:
         return replace(place, file=tidy_path(file) if file else "")
 
 
-def _places(file: ObjectFile | None, references: Sequence[UndefinedReference]) -> list[Place]:
+def _places(file: ElfObject | None, references: Sequence[UndefinedReference]) -> list[Place]:
     named = {each.place.function for each in references}
     if file and file.has_literal_pools and (users := file.users(references[0].symbol)):
         # Those that the linker does not name were discarded, unless it named the wrong ones.
@@ -135,7 +135,7 @@ def _places(file: ObjectFile | None, references: Sequence[UndefinedReference]) -
     return [_corrected(each.place, file) for each in exact or references]
 
 
-def _corrected(place: Place, file: ObjectFile | None) -> Place:
+def _corrected(place: Place, file: ElfObject | None) -> Place:
     if file is None or (place.line and not place.is_generated):
         return place
     # Binutils 2.40 takes a DWARF 5 unit's first included file for the unit's own.

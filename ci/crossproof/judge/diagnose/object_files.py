@@ -27,7 +27,9 @@ _EARLY_DEBUG = re.compile(rb"\.gnu\.debuglto_(\.debug_\w+)")
 _NEEDED_DWARF = (".debug_info", ".debug_line", ".debug_ranges", ".debug_rnglists")
 
 
-class ObjectFile:
+class ElfObject:
+    """An object file or an archive's member, read for its symbols and their sources."""
+
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
         """A path, or `ARCHIVE(MEMBER)`."""
@@ -55,7 +57,7 @@ class ObjectFile:
                 return None
             # Under their usual names, its early debug sections can be read as any others.
             renamed = _EARLY_DEBUG.sub(lambda m: m[1].ljust(len(m[0]), b"\0"), self._content)
-            if (place := ObjectFile(self.name, renamed).file_of(function)).file:
+            if (place := ElfObject(self.name, renamed).file_of(function)).file:
                 return place
             files = (each.name for each in self._symbols if each["st_info"]["type"] == "STT_FILE")
             return Place("code", next(files))
@@ -181,16 +183,16 @@ def _spelling(symbol: str) -> str:
     return rf"_Z\w*{len(name[1])}{name[1]}\w*" if name else re.escape(symbol)
 
 
-def objects_in(name: str, cwd: Path) -> list[ObjectFile]:
+def objects_in(name: str, cwd: Path) -> list[ElfObject]:
     """What an object file, an archive or `ARCHIVE(MEMBER)` names. Empty if it cannot be read."""
     member = _MEMBER.fullmatch(name)
     path = member[1] if member else name
 
-    def read() -> list[ObjectFile]:
+    def read() -> list[ElfObject]:
         content = (cwd / path).read_bytes()
         if not content.startswith(_ARCHIVE_MAGIC):
-            return [ObjectFile(path, content)]
-        found = (ObjectFile(f"{path}({inner})", body) for inner, body in _members(content))
+            return [ElfObject(path, content)]
+        found = (ElfObject(f"{path}({inner})", body) for inner, body in _members(content))
         return [each for each in found if not member or each.name == name]
 
     return _attempt(read, [])

@@ -18,7 +18,7 @@ def build_of(case_id: str) -> str:
 
 
 class Durations:
-    """In whole milliseconds, so that every machine adds them up alike."""
+    """Each case's time, in whole milliseconds so that every machine adds them up alike."""
 
     def __init__(self, milliseconds: Mapping[str, int]) -> None:
         self.recorded = dict(sorted(milliseconds.items()))

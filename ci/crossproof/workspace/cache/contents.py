@@ -10,7 +10,7 @@ _SETTLED_NS = 50_000_000
 
 
 class Contents:
-    """Safe to share between threads."""
+    """The hashes of the files that a run has read. Thread-safe."""
 
     def __init__(self) -> None:
         self._hashes: dict[tuple[int, ...], str] = {}

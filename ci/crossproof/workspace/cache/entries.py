@@ -52,7 +52,7 @@ def machine_cache() -> tuple[Path, int]:
 
 
 class Entries:
-    """Safe to share between threads, and its folder between processes."""
+    """The cache's folder of entries. Threads may share this, and processes the folder."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self._folder = folder

@@ -22,7 +22,7 @@ _MOST_NAMED = 10
 
 
 class OutputDirectory:
-    """Removes or replaces only what crossproof wrote. Safe to share between threads.
+    """An output folder, in which only what crossproof wrote is removed or replaced. Thread-safe.
 
     A run says first what it will write, so that it is refused before anything is touched:
 

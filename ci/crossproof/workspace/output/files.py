@@ -15,7 +15,7 @@ _UNFINISHED = ""
 
 
 class Files:
-    """They get copied and downloaded, so the marker lists each by its hash."""
+    """The reports and bundles. They get copied and downloaded, so the marker lists each by hash."""
 
     def __init__(self, out: Path) -> None:
         self._out = out

@@ -18,7 +18,7 @@ DISCARDED = "discarded-"
 
 @dataclass(frozen=True)
 class FolderKind:
-    """Patterns over the paths inside one folder. An empty folder's path ends in a slash."""
+    """What one folder may hold, as patterns over its paths. An empty folder's ends in a slash."""
 
     made: re.Pattern[str]
     """What a run may write there without naming it first."""

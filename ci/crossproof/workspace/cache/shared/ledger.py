@@ -12,7 +12,7 @@ from crossproof.store import access
 
 
 class Ledger(Schema):
-    """With no pull, every entry counts as new."""
+    """What a pull found in the store. With no pull, every entry counts as new."""
 
     pulled_at: float = 0
     own: dict[str, str] = Field(default_factory=dict)

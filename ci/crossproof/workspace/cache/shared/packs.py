@@ -15,6 +15,8 @@ _RECORD = struct.Struct(">32sQQ")
 
 
 class Packed(NamedTuple):
+    """One entry's file, as a pack holds it."""
+
     key: str
     used: int
     """In seconds since 1970."""
@@ -22,7 +24,7 @@ class Packed(NamedTuple):
 
 
 class UnreadablePack(Exception):
-    """Its text is a phrase about the pack. The entries that came before it are good."""
+    """A damaged or foreign pack, whose earlier entries are good. Its text is a phrase about it."""
 
 
 def write_pack(path: Path, layout: str, entries: Iterable[Packed]) -> int:
