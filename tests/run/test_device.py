@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from crossproof.run.bundles import RunOptions, run_bundles
 from crossproof.run.case import run_case
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.fresh_process import FreshProcess
+from crossproof.run.guest_access import GuestAccess
 from crossproof.workspace.workspace import open_workspace
 from tests.support import c_model, crossproof, write_project
 
@@ -67,6 +69,17 @@ def test_each_call_is_judged_and_a_driver_gets_no_more_than_it_can_run(staged, s
     with ThreadPoolExecutor(3) as threads:
         results = threads.map(lambda _: run_case(device, bundle, case, None)[0], range(3))
     assert {(each.status, words in each.message) for each in results} == {(status, True)}
+
+
+def test_right_outputs_from_a_shortcut_do_not_excuse_a_refused_file(staged):
+    class Prying(FreshProcess):
+        def run(self, step, case):
+            return replace(super().run(step, case), access=GuestAccess(refused=("../table",)))
+
+    workspace, bundle = staged
+    emulator = fetch_emulator(workspace, Catalog(), bundle, RunOptions(allow_native=True))
+    device = DeviceUnderTest(workspace, emulator, [Prying(workspace, emulator) for _ in range(2)])
+    assert run_case(device, bundle, bundle.manifest.cases[0], None)[0].status == "fault"
 
 
 def test_a_result_arrives_while_another_case_has_not_ended(staged, monkeypatch):

@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
@@ -83,9 +83,10 @@ def run_bundles(
         yield from (result for _, result in finished)
 
 
-def collect(bundles: Sequence[Bundle], arriving: Iterable[Result]) -> Results:
+def collect(bundles: Sequence[Bundle], arriving: Generator[Result, None, None]) -> Results:
     """All the results, in the bundles' own order."""
-    by_id = {result.id: result for result in arriving}
+    with closing(arriving):  # Or an interrupt between two results would leave the cases running.
+        by_id = {result.id: result for result in arriving}
     listed = dict.fromkeys(case.label.id for each in bundles for case in each.manifest.cases)
     targets = {bundle.manifest.target: bundle.manifest.record for bundle in bundles}
     return Results(results=tuple(by_id[each] for each in listed if each in by_id), targets=targets)

@@ -77,12 +77,16 @@ class DeviceUnderTest:
 
     def _by_shortcut(
         self, step: Step, case: CaseFolder, keys: dict[Driver, CacheKey]
-    ) -> Ran | Failure | None:
+    ) -> Ran | None:
         if known := self.workspace.cache.recall(*reversed(keys.values())):
             note, _, printed = known[0].partition("\n")
             return Ran(Outcome(step, Ending.EXITED, 0, printed, cached=True, note=note), known[1])
-        attempts = (self._run(each, step, case, keys.get(each)) for each in self._drivers[:-1])
-        return next(filter(None, attempts), None)
+        for driver in self._drivers[:-1]:
+            ran = self._run(driver, step, case, keys.get(driver))
+            # A guest that asked for other files may have the right outputs, and still be at fault.
+            if isinstance(ran, Ran) and ran.access.is_repeatable:
+                return ran
+        return None
 
     def _run(
         self, driver: Driver, step: Step, case: CaseFolder, key: CacheKey | None

@@ -1,11 +1,13 @@
 """The onnx runner and the examples, through the whole pipeline on real compilers and QEMU."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
+from crossproof import records
 from tests.frontends.onnx.making import parse
 from tests.frontends.onnx.zoo import write_zoo
 from tests.support import REPOSITORY, TARGETS, Run, crossproof, write_project
@@ -63,3 +65,15 @@ def test_weights_stay_in_flash(mixed: Run) -> None:
     metrics = mixed.one(name="heavy", inputs="ones")["metrics"]
     assert metrics["flash"] > 256 * 1024
     assert metrics["ram"] < 16 * 1024
+
+
+def test_each_call_of_a_model_is_traced_like_the_first(tmp_path):
+    model = parse("(float[2] x) => (float[2] y) { a = Neg(x) y = Abs(a) }")
+    onnx.save(model, tmp_path / "two.onnx")
+    run = crossproof(tmp_path, "build", "two.onnx", "--target", "host")
+    image = tmp_path / run.stdout.split()[-1]
+    (tmp_path / "in.bin").write_bytes(records.encode_calls([[np.float32([1, 2])]] * 2))
+    flags = ["--inputs=in.bin", "--outputs=out.bin", "--trace"]
+    subprocess.run([image, *flags], cwd=tmp_path, check=True)
+    trace = records.decode((tmp_path / "out.bin").read_bytes()).trace
+    assert [(n, each.tolist()) for n, each in trace] == [(0, [-1, -2]), (1, [1, 2])] * 2

@@ -68,6 +68,8 @@ __attribute__((weak, noinline)) void {generated.tracer}(const void *data) {{
     }} tensors[] = {{
 {rows}    }}, *next = tensors;
     if (crossproof_tracing) {{
+        if (next == tensors + {len(generated.traced)}) /* The model is called again. */
+            next = tensors;
         next++;
         crossproof_trace(next[-1].number, &next[-1].type, data);
     }}

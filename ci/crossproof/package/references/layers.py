@@ -93,7 +93,7 @@ class LayerReferences:
         if wanted.settings:
             sources = model.sources if wanted.settings.sources else ()
             model = replace(model, settings=wanted.settings, sources=sources)
-        runner = runner if by_command else runner.model_copy(update={"reference": ()})
+        runner = runner if by_command else runner.model_copy(update={"reference": None})
         return replace(program, model=model, runner=runner, reference=None)
 
     def _build(self, twins: Mapping[Program, Program]) -> Build:
