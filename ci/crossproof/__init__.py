@@ -11,7 +11,6 @@ __all__ = ["add_sessions", "main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run `crossproof ARGV` in this process, and return its exit status."""
-
     from crossproof.cli import entry
 
     return entry.main(argv)
@@ -19,7 +18,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def add_sessions(config: str | os.PathLike[str] | None = None) -> None:
     """Call this in a noxfile to get crossproof's sessions. `config` is relative to the noxfile."""
-
     from crossproof import sessions
 
     sessions.register(config)

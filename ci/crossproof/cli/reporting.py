@@ -13,6 +13,7 @@ from crossproof.formats.results import Replay, Results
 from crossproof.formats.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE, is_url, seen_from
 from crossproof.report import annotations, junit, page, step_summary
 from crossproof.report.baseline import Baseline, apply_baseline, read_baseline
+from crossproof.report.sentences import nothing_ran
 from crossproof.report.terminal import print_results
 from crossproof.workspace.output.directory import OutputDirectory
 from crossproof.workspace.output.layout import PREVIOUS_RESULTS, REPORTS
@@ -89,6 +90,22 @@ def finish(arguments: Namespace, results: Results, workspace: Workspace) -> Exit
         with summary.open("ab") as file:
             file.write(step_summary.render(results, out, step_summary.SIZE_LIMIT - file.tell()))
     return results.exit_status
+
+
+def finish_shard(arguments: Namespace, results: Results, workspace: Workspace) -> ExitStatus:
+    """As `finish`. A shard with no case fails, unless --allow-empty leaves that to the merge."""
+    if arguments.allow_empty and nothing_ran(results):
+        write_results(results, workspace.output)
+        common.say("There is nothing to run here. `crossproof report` checks the whole.")
+        return ExitStatus.PASSED
+    status = finish(arguments, results, workspace)
+    shards = [shard for each in results.targets.values() for shard in each.plan.shards]
+    if shards and not results.results:
+        common.say(
+            f"Shard {shards[0].name} was dealt no case. Use fewer shards, or give --allow-empty "
+            "and check the whole with `crossproof report`."
+        )
+    return status
 
 
 def _as_given(arguments: Namespace, target: str, out: Path) -> Replay:

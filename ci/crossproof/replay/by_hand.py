@@ -18,7 +18,6 @@ from crossproof.run.bundles import RunOptions, require_consent
 from crossproof.run.case import invocation_of, prefill_for
 from crossproof.run.emulator import Emulator, find_emulator
 from crossproof.run.invocation import IMAGE, case_folder
-from crossproof.run.standalone.case import standalone_invocation
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
@@ -105,12 +104,8 @@ def _stage(
     bundle: Bundle,
     work: Runnable | StandaloneRun,
 ) -> StagedCase:
-    if isinstance(work, StandaloneRun):
-        case = case_folder(standalone_invocation(bundle, stem, work))
-    else:
-        case = case_folder(
-            replace(invocation_of(bundle, stem, work), prefill=_prefill(bundle, work))
-        )
+    prefill = _prefill(bundle, work) if isinstance(work, Runnable) else None
+    case = case_folder(replace(invocation_of(bundle, stem, work), prefill=prefill))
     folder = workspace.output.new_case(stem, [*case.linked, *case.copied, *case.written])
     # Copies in place of links, since the unpacked bundle lasts only until the next run.
     replace(case, linked={}).fill(folder)

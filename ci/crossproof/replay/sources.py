@@ -8,18 +8,27 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from crossproof.base.errors import UsageError
-from crossproof.formats.bundle.archive import MAX_UNPACKED_BYTES, Bundle, is_unpacked_bundle
+from crossproof.base.machine import python_fingerprint
+from crossproof.base.roots import Roots
+from crossproof.formats.bundle.archive import (
+    MAX_UNPACKED_BYTES,
+    Bundle,
+    is_unpacked_bundle,
+    unpack_bundle,
+)
+from crossproof.formats.bundle.manifest import Manifest
 from crossproof.github.runs import parse_run_url
-from crossproof.replay.unpacking import unpacked
 from crossproof.store.downloads import download_https, download_s3
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import Download
-from crossproof.workspace.workspace import Workspace
+from crossproof.workspace.cache.memo import Cache
+from crossproof.workspace.workspace import UNPACKED, Workspace
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -52,7 +61,7 @@ def open_bundles(
         raise UsageError("--artifact chooses among a GitHub run's artifacts.", "Leave it out.")
 
     def unpack(index: int) -> Bundle:
-        return unpacked(workspace, found[index].path, index, found[index].name)
+        return _unpacked(workspace, found[index].path, index, found[index].name)
 
     bundles = workspace.each("", unpack, range(len(found)))
     # Where nothing matches, all are kept for the selection to suggest the nearest case.
@@ -67,6 +76,37 @@ def open_bundles(
                 "Replay them one by one. For a GitHub run, choose one with --artifact.",
             )
     return [bundles[index] for index in firsts.values()]
+
+
+def _unpacked(workspace: Workspace, path: Path, number: int, name: str) -> Bundle:
+    """Reuses the last run's folder, if that came from the very same archive and is still whole.
+
+    `number` tells it from the run's other bundles. Errors call it `name`.
+    """
+    folder, cache = workspace.work / UNPACKED / str(number), workspace.cache
+    identity = ["unpacked", python_fingerprint()]
+    label = f"unpacking {path.name}"
+    key = cache.key(label, identity, {"bundle": path}, Roots()) if path.is_file() else None
+    if key and (known := cache.recall(key)):
+        with suppress(OSError, ValueError):
+            manifest = Manifest.model_validate_json(known[1])
+            earlier = workspace.last_unpacked / str(number)
+            if _holds_exactly(cache, earlier, manifest):
+                folder.parent.mkdir(exist_ok=True)
+                return Bundle(manifest, earlier.rename(folder))
+    bundle = unpack_bundle(path, folder, name)
+    for sha256 in bundle.manifest.files:
+        cache.contents.learn(bundle.file(sha256), sha256)
+    if key:
+        cache.remember(key, "", bundle.manifest.model_dump_json().encode())
+    return bundle
+
+
+def _holds_exactly(cache: Cache, folder: Path, manifest: Manifest) -> bool:
+    files = list(folder.iterdir())
+    return {file.name for file in files} == manifest.files and all(
+        os.access(file, os.X_OK) and cache.contents.of(file) == file.name for file in files
+    )
 
 
 def _holds(bundle: Bundle, patterns: Sequence[str]) -> bool:

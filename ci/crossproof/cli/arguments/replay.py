@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from crossproof.cli.arguments import docker, reports, shared
+from crossproof.cli.arguments import reports, shared
 
 
 def add_flags(commands: shared.Commands) -> None:
@@ -28,7 +28,7 @@ def add_flags(commands: shared.Commands) -> None:
     )
     shared.add_allow_empty_flag(replay)
     shared.add_case_flags(replay)
-    docker.add_docker_flag(replay)
+    shared.add_docker_flag(replay)
     reports.add_report_flags(replay)
 
     other = replay.add_argument_group("another model, for a runner that loads one at run time")

@@ -13,9 +13,7 @@ def add_flags(commands: shared.Commands) -> None:
     report.add_argument(
         "paths", nargs="+", type=Path, metavar="PATH", help="a results.json, or a folder to search"
     )
-    report.add_argument(
-        "--out", type=Path, default="build/crossproof", metavar="DIR", help="default: %(default)s"
-    )
+    shared.add_out_flag(report)
     report.add_argument(
         "--target",
         dest="targets",

@@ -47,10 +47,14 @@ def add_target_flags(parser: ArgumentParser) -> None:
     )
 
 
-def add_case_flags(parser: ArgumentParser) -> None:
+def add_out_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default="build/crossproof", metavar="DIR", help="default: %(default)s"
     )
+
+
+def add_case_flags(parser: ArgumentParser) -> None:
+    add_out_flag(parser)
     parser.add_argument(
         "--case",
         dest="cases",
@@ -70,6 +74,12 @@ def add_case_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for each case")
     parser.add_argument(
         "--no-cache", action="store_true", help="ignore cached builds and results; keep toolchains"
+    )
+
+
+def add_docker_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--docker", action="store_true", help="run compilers and emulators in a container"
     )
 
 
@@ -106,8 +116,7 @@ def _seconds(text: str) -> float:
 
 
 def _shard(text: str) -> tuple[int, int]:
-    if (match := re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)) and 1 <= int(match[1]) <= int(
-        match[2]
-    ):
+    match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text)
+    if match and 1 <= int(match[1]) <= int(match[2]):
         return int(match[1]), int(match[2])
     raise argparse.ArgumentTypeError(f"'{text}' is not a shard; they run from 1/N to N/N")

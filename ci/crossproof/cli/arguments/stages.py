@@ -1,6 +1,6 @@
 """`test`, and the stages that lead up to it."""
 
-from crossproof.cli.arguments import docker, reports, shared
+from crossproof.cli.arguments import reports, shared
 
 
 def add_flags(commands: shared.Commands) -> None:
@@ -9,7 +9,7 @@ def add_flags(commands: shared.Commands) -> None:
         shared.add_model_flags(staged)
         shared.add_target_flags(staged)
         shared.add_case_flags(staged)
-        docker.add_docker_flag(staged)
+        shared.add_docker_flag(staged)
         if name != "build":
             shared.add_allow_empty_flag(staged)
         if name == "test":

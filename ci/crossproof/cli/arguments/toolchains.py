@@ -1,6 +1,6 @@
 """The commands that fill and manage the store."""
 
-from crossproof.cli.arguments import docker, shared
+from crossproof.cli.arguments import shared
 
 _ACTIONS = (
     "list: what is installed, and which toolchain each target would use; "
@@ -14,7 +14,7 @@ _ACTIONS = (
 def add_flags(commands: shared.Commands) -> None:
     fetch = commands["fetch"]
     shared.add_target_flags(fetch)
-    docker.add_docker_flag(fetch)
+    shared.add_docker_flag(fetch)
 
     toolchain = commands["toolchain"]
     toolchain.add_argument(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from crossproof.base import locations
 from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.base.files import shown
-from crossproof.cli import common, docker, empty_shard, reporting
+from crossproof.cli import common, docker, reporting
 from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import load_project
 from crossproof.execute.local import BASE_ENVIRONMENT
@@ -19,6 +19,7 @@ from crossproof.plan.selection import Selection
 from crossproof.replay.by_hand import StagedCase, free_port
 from crossproof.replay.other_model import OtherModel
 from crossproof.run.bundles import RunOptions
+from crossproof.run.confinement import runs_natively
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.workspace.workspace import Workspace
 
@@ -42,7 +43,7 @@ def _replay(arguments: Namespace, workspace: Workspace, request: ReplayRequest) 
         results = _with_shard(results, request.options.selection)
     # Reports repeat the command and get passed around, and a signed URL is a credential.
     arguments.bundles = [without_secrets(s) if is_url(s) else s for s in request.sources]
-    return empty_shard.finish(arguments, results, workspace)
+    return reporting.finish_shard(arguments, results, workspace)
 
 
 def _with_shard(results: Results, selection: Selection) -> Results:
@@ -125,7 +126,7 @@ def _debug(
     if isinstance(case, Failure):
         raise UsageError(f"{case_id} has no image to debug: {case.status}.", case.message)
     own_sources = ("-ex", f'set substitute-path crossproof "{locations.data_root()}"')
-    if case.emulator.launcher.command[0] == "${image}":
+    if runs_natively(case.emulator.launcher):
         common.say("It needs no emulator. Start it in gdb:")
         common.say(f"  {_in_shell(case.step(), 'gdb', *own_sources, '--args')}")
         return ExitStatus.PASSED
@@ -135,13 +136,8 @@ def _debug(
             "Give its launcher `gdb` arguments, or start from --print-command.",
         )
     port = free_port(port)
-    gdb = [
-        "gdb-multiarch",
-        shown(case.image),
-        *own_sources,
-        "-ex",
-        f"target remote 127.0.0.1:{port}",
-    ]
+    connect = ("-ex", f"target remote 127.0.0.1:{port}")
+    gdb = ["gdb-multiarch", shown(case.image), *own_sources, *connect]
     common.say(f"{case_id} is waiting at its first instruction. In another terminal:")
     common.say(f"  {shlex.join(gdb)}")
     if note := case.emulator.launcher.gdb_note:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from crossproof.base.errors import ExitStatus
 from crossproof.base.files import shown
-from crossproof.cli import common, docker, empty_shard, reporting
+from crossproof.cli import common, docker, reporting
 from crossproof.formats.results import Replay
 from crossproof.formats.results_file import seen_from
 from crossproof.package.packager import bundle_path
@@ -33,7 +33,7 @@ def _test(arguments: Namespace, workspace: Workspace, plan: Plan) -> ExitStatus:
         target.name: _replay(workspace, plan, target, docker=arguments.docker)
         for target in plan.targets
     }
-    return empty_shard.finish(arguments, reporting.with_replays(results, replays), workspace)
+    return reporting.finish_shard(arguments, reporting.with_replays(results, replays), workspace)
 
 
 def _replay(workspace: Workspace, plan: Plan, target: PlannedTarget, *, docker: bool) -> Replay:

@@ -6,12 +6,11 @@ from pathlib import Path
 import onnx
 
 from crossproof.formats.jobs import Prepared, PrepareJob
-from crossproof.frontends.onnx.dims import pin_dims
 from crossproof.frontends.onnx.graphs import describe_node, with_nested
 from crossproof.frontends.onnx.limits import interface_problems
 from crossproof.frontends.onnx.loading import load
 from crossproof.frontends.onnx.prepare import check_sizes, signature_of
-from crossproof.frontends.onnx.shapes import resolve_shapes
+from crossproof.frontends.onnx.shapes import pin_dims, resolve_shapes
 from crossproof.frontends.onnx.structure import flatten
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.tensors.spec import DTYPE_CODES, Signature, TensorSpec

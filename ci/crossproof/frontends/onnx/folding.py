@@ -14,11 +14,10 @@ from onnx import GraphProto, NodeProto, helper, numpy_helper
 from crossproof.frontends.onnx.data_dependent_shapes import shape_operands
 from crossproof.frontends.onnx.graphs import (
     Index,
-    all_graphs,
+    all_names,
     attribute,
     fresh_name,
     input_at,
-    names_defined,
     replace,
     with_nested,
 )
@@ -42,7 +41,7 @@ def fold_shape_arithmetic(model: onnx.ModelProto) -> bool:
     """
     graph, index = model.graph, Index.of(model.graph)
     computed = _computed_values(model, index)
-    taken = set().union(*map(names_defined, all_graphs(graph)))
+    taken = all_names(graph)
     stored: dict[str, str] = {}
     for node in (nested for top in graph.node for nested in with_nested(top)):
         for position in shape_operands(node):

@@ -93,6 +93,11 @@ def names_defined(graph: GraphProto) -> set[str]:
     }
 
 
+def all_names(graph: GraphProto) -> set[str]:
+    """Those defined in it and in its subgraphs."""
+    return set().union(*map(names_defined, all_graphs(graph)))
+
+
 def fresh_name(wanted: str, taken: set[str]) -> str:
     """A name that is not in `taken`, and is added to it."""
     while wanted in taken:

@@ -7,11 +7,11 @@ from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 from crossproof.frontends.onnx.graphs import (
     Index,
     all_graphs,
+    all_names,
     all_tensors,
     attribute,
     fresh_name,
     input_at,
-    names_defined,
     replace,
     subgraphs,
 )
@@ -37,8 +37,7 @@ _TYPE_ATTRIBUTES = frozenset(
 
 def widen_halves(model: onnx.ModelProto) -> bool:
     """Returns whether there were any."""
-    graphs = list(all_graphs(model.graph))
-    _keep_rounding(model.graph, {}, set().union(*map(names_defined, graphs)))
+    _keep_rounding(model.graph, {}, all_names(model.graph))
     found = False
     for tensor in all_tensors(model):
         if tensor.data_type in _HALVES:

@@ -5,13 +5,14 @@ the first. The generator merges subgraphs into one, and names new values after n
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import onnx
 from onnx import GraphProto
 
 from crossproof.frontends.onnx.graphs import (
     all_graphs,
+    all_names,
     all_nodes,
     fresh_name,
     names_defined,
@@ -31,7 +32,7 @@ def separate_node_names(model: onnx.ModelProto) -> None:
 
 def separate_value_names(graph: GraphProto) -> None:
     """The outermost graph keeps its names."""
-    taken = set().union(*map(names_defined, all_graphs(graph)))
+    taken = all_names(graph)
     seen = names_defined(graph)
 
     def visit(outer: GraphProto) -> None:
@@ -47,11 +48,16 @@ def separate_value_names(graph: GraphProto) -> None:
 
 def rename_values(graph: GraphProto, names: Mapping[str, str]) -> None:
     """In its subgraphs too."""
-    for scope in all_graphs(graph) if names else ():
+    if names:
+        rename_each(graph, lambda name: names.get(name, name))
+
+
+def rename_each(graph: GraphProto, new: Callable[[str], str]) -> None:
+    for scope in all_graphs(graph):
         for value in (*scope.input, *scope.output, *scope.value_info):
-            value.name = names.get(value.name, value.name)
+            value.name = new(value.name)
         for tensor in scope.initializer:
-            tensor.name = names.get(tensor.name, tensor.name)
+            tensor.name = new(tensor.name)
         for node in scope.node:
-            replace(node.input, (names.get(name, name) for name in node.input))
-            replace(node.output, (names.get(name, name) for name in node.output))
+            replace(node.input, map(new, node.input))
+            replace(node.output, map(new, node.output))

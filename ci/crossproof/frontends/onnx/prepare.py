@@ -10,7 +10,6 @@ import onnx
 from crossproof.base.wording import counted
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
-from crossproof.frontends.onnx.dims import pin_dims
 from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
 from crossproof.frontends.onnx.engine import SOURCE, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
@@ -24,7 +23,7 @@ from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
 from crossproof.frontends.onnx.resizing import restate_resizes
-from crossproof.frontends.onnx.shapes import resolve_shapes
+from crossproof.frontends.onnx.shapes import pin_dims, resolve_shapes
 from crossproof.frontends.onnx.structure import (
     flatten,
     isolate_outputs,
@@ -120,9 +119,8 @@ def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
             "so its memory and instruction figures are not those of integer kernels. "
             "Quantise it in the QOperator format for integer arithmetic."
         )
-    for source, operator in {
-        name: node.op_type for node, name in data_dependent_nodes(graph)
-    }.items():
+    shaping = {name: node.op_type for node, name in data_dependent_nodes(graph)}
+    for source, operator in shaping.items():
         yield (
             f"the values of input '{source}' set the shape that {operator} gives, and the C is "
             "fixed to the shape that the model declares. Use recorded inputs that give it."

@@ -6,11 +6,10 @@ import onnx
 from onnx import NodeProto, helper
 
 from crossproof.frontends.onnx.graphs import (
-    all_graphs,
+    all_names,
     all_nodes,
     attribute,
     fresh_name,
-    names_defined,
     replace,
     subgraphs,
 )
@@ -53,7 +52,7 @@ def restate_for_runtime(model: onnx.ModelProto) -> None:
     for node in nodes:
         _spell_out_activations(node, for_each=False)
     if any(attribute(node, "layout") == 1 for node in nodes):
-        taken = set().union(*map(names_defined, all_graphs(model.graph)))
+        taken = all_names(model.graph)
         taken |= {name for each in all_nodes(model) for name in (*each.input, *each.output)}
         for body in (model.graph.node, *(function.node for function in model.functions)):
             _put_time_first(body, taken)

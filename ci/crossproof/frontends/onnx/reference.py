@@ -11,10 +11,9 @@ from crossproof import records
 from crossproof.formats import traces
 from crossproof.formats.jobs import Referenced, ReferenceJob
 from crossproof.frontends.onnx.graphs import (
-    all_graphs,
+    all_names,
     attribute,
     fresh_name,
-    names_defined,
     replace,
     true_inputs,
 )
@@ -91,7 +90,7 @@ def _keep_casts(graph: onnx.GraphProto) -> None:
 
     Even unoptimised, ONNX Runtime drops a cast to float16 before a node that it runs in float32.
     """
-    taken = set().union(*map(names_defined, all_graphs(graph)))
+    taken = all_names(graph)
     nodes = []
     for node in graph.node:
         nodes.append(node)

@@ -14,9 +14,9 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from crossproof.frontends.onnx.graphs import (
     Index,
     all_graphs,
+    all_names,
     fresh_name,
     input_at,
-    names_defined,
     replace,
     subgraphs,
 )
@@ -46,13 +46,13 @@ _PRODUCTS: dict[str, tuple[_Operand | None, _Operand]] = {
 
 def avoid_saturation(model: onnx.ModelProto) -> onnx.ModelProto:
     """The same computation, with no product that could saturate."""
-    graphs = list(all_graphs(model.graph))
+    graphs = all_graphs(model.graph)
     if not any(node.op_type in _PRODUCTS for graph in graphs for node in graph.node):
         return model
     typed = onnx.shape_inference.infer_shapes(model)
     if all(opset.domain not in ("", "ai.onnx") for opset in typed.opset_import):
         typed.opset_import.append(helper.make_opsetid("", 13))
-    _rewrite(typed.graph, {}, set().union(*map(names_defined, graphs)))
+    _rewrite(typed.graph, {}, all_names(model.graph))
     return typed
 
 

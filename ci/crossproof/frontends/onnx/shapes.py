@@ -1,4 +1,4 @@
-"""Works out the type and shape of every tensor, once the inputs have theirs."""
+"""Works out the type and shape of every tensor, starting from those of the inputs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,10 +7,10 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from crossproof.base.errors import UsageError
+from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.frontends.onnx.data_dependent_shapes import SIZED_BY_DATA, unsteady_shapes
 from crossproof.frontends.onnx.folding import fold_shape_arithmetic
-from crossproof.frontends.onnx.graphs import Index, Shape, replace, static_shape
+from crossproof.frontends.onnx.graphs import Index, Shape, replace, static_shape, true_inputs
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.serve import Unsupported
@@ -20,6 +20,25 @@ _FIXED_SHAPES = "The runner needs shapes that follow from the shapes of the inpu
 # Each round goes over the whole model, and a deep one could take a round for every layer. One trial
 # run settles the rest.
 _FOLDING_ROUNDS = 8
+
+
+def pin_dims(graph: onnx.GraphProto, sizes: Mapping[str, int]) -> None:
+    """Size each dynamic input dimension: by `INPUT:AXIS`, else by its name, else as 1."""
+    dynamic = {
+        f"{value.name}:{axis}": dim
+        for value in true_inputs(graph)
+        for axis, dim in enumerate(value.type.tensor_type.shape.dim)
+        if not dim.HasField("dim_value") or dim.dim_value < 0
+    }
+    known = {*dynamic, *(dim.dim_param for dim in dynamic.values() if dim.dim_param)}
+    for key in sizes:
+        if key not in known:
+            raise UsageError(
+                f"`dims` sets '{key}', which is not a dynamic dimension of its inputs.",
+                choices_remedy(key, known) if known else "It has none: remove `dims`.",
+            )
+    for key, dim in dynamic.items():
+        dim.dim_value = sizes.get(key, sizes.get(dim.dim_param, 1))
 
 
 def resolve_shapes(model: onnx.ModelProto, *, resized: bool) -> onnx.ModelProto:

@@ -16,7 +16,7 @@ from onnx import GraphProto, NodeProto, helper, inliner
 from crossproof.base.errors import UsageError
 from crossproof.frontends.onnx.graphs import (
     Index,
-    all_graphs,
+    all_names,
     fresh_name,
     names_defined,
     names_read,
@@ -25,7 +25,7 @@ from crossproof.frontends.onnx.graphs import (
     with_nested,
 )
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
-from crossproof.frontends.onnx.names import separate_value_names
+from crossproof.frontends.onnx.names import rename_each, separate_value_names
 
 _LAYER = re.compile(r"layer(\d+)_")
 
@@ -71,7 +71,7 @@ def store_empty_results(graph: GraphProto) -> None:
 def isolate_outputs(graph: GraphProto) -> None:
     """Leave each output as a node's own result, and drop those with no elements to write."""
     index = Index.of(graph)
-    taken = set().union(*map(names_defined, all_graphs(graph)))
+    taken = all_names(graph)
     claimed = set()
     replace(graph.output, (out for out in graph.output if math.prod(index.shapes[out.name])))
     for output in graph.output:
@@ -86,18 +86,7 @@ def isolate_outputs(graph: GraphProto) -> None:
 def rename_for_c(graph: GraphProto) -> dict[str, str]:
     """Names such as `int` or `expf` would reach the C as they are. Returns the old by the new."""
     names = {"": ""}
-
-    def new(name: str) -> str:
-        return names.setdefault(name, f"t{len(names)}_{_identifier(name)}")
-
-    for scope in all_graphs(graph):
-        for value in (*scope.input, *scope.output, *scope.value_info):
-            value.name = new(value.name)
-        for tensor in scope.initializer:
-            tensor.name = new(tensor.name)
-        for node in scope.node:
-            replace(node.input, map(new, node.input))
-            replace(node.output, map(new, node.output))
+    rename_each(graph, lambda name: names.setdefault(name, f"t{len(names)}_{_identifier(name)}"))
     return {renamed: name for name, renamed in names.items()}
 
 

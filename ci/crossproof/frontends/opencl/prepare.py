@@ -118,11 +118,8 @@ def _build_options(settings: Model) -> dict[str, str]:
 
 def _work_sizes(signature: Signature, options: Options) -> dict[str, str | int]:
     global_size = options.global_size or (math.prod(signature.outputs[0].shape) or 1,)
-    for key, given in {
-        "local_size": options.local_size,
-        "global_offset": options.global_offset,
-    }.items():
-        if given and len(given) != len(global_size):
+    for key in ("local_size", "global_offset"):
+        if (given := getattr(options, key)) and len(given) != len(global_size):
             raise UsageError(
                 f"`{key}` and `global_size` differ in their number of dimensions.",
                 "Give both, with as many numbers in one as in the other.",

@@ -154,11 +154,8 @@ def _value(tag: int, body: FlatTable, container: PteFile) -> Value:
 
 
 def _tensor(table: FlatTable, container: PteFile) -> Tensor:
-    scalar_type, shape, order = (
-        table.integer(0, "B"),
-        table.integers(2, "i"),
-        table.integers(3, "B"),
-    )
+    scalar_type = table.integer(0, "B")
+    shape, order = table.integers(2, "i"), table.integers(3, "B")
     if min(shape, default=0) < 0 or sorted(order) != list(range(len(shape))):
         raise Corrupt("a tensor has an impossible shape or dim order")
     long_axes = [axis for axis in order if shape[axis] > 1]

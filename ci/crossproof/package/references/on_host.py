@@ -1,5 +1,6 @@
 """Expected outputs from a build for the host."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,10 +22,14 @@ from crossproof.plan.cases import Plan, Program
 from crossproof.plan.guest_files import guest_files
 from crossproof.run.case import prefill_for
 from crossproof.run.device import DeviceUnderTest
+from crossproof.run.driver import Ran
 from crossproof.run.ending import Completed, run_image
 from crossproof.run.invocation import Invocation
 from crossproof.run.standalone import printout
-from crossproof.run.standalone.on_host import print_on_host
+from crossproof.run.standalone.arguments import launch_for
+from crossproof.run.standalone.ending import read_standalone_ending
+from crossproof.run.standalone.printout import Printed
+from crossproof.tensors.spec import Signature
 from crossproof.workspace.workspace import Workspace
 
 
@@ -47,22 +52,16 @@ class HostReferences:
             outcome = self._run_on_host(stimulus, program, question.timeout, fresh=False)
         if isinstance(outcome, Failure):
             failure = outcome.model_copy(update={"status": "error"})
-            return (
-                failure if failure.cause else failure.reworded(f"The reference ({source}) failed. ")
-            )
-        stimulus.expected_path(self._workspace.work).write_bytes(
-            records.encode_calls(outcome.calls)
-        )
-        trace = None
+            prefix = f"The reference ({source}) failed. "
+            return failure if failure.cause else failure.reworded(prefix)
+        path, trace = stimulus.expected_path(self._workspace.work), None
+        path.write_bytes(records.encode_calls(outcome.calls))
         if outcome.trace:
-            stimulus.trace_path(self._workspace.work).write_bytes(
-                traces.encode_within_limit(outcome.trace)
-            )
-            trace = LayerTrace(stimulus.trace_path(self._workspace.work), source)
+            trace_path = stimulus.trace_path(self._workspace.work)
+            trace_path.write_bytes(traces.encode_within_limit(outcome.trace))
+            trace = LayerTrace(trace_path, source)
         printed = self._printout_path(stimulus) if program.standalone else None
-        return Expected(
-            stimulus.expected_path(self._workspace.work), f"{source}, {cpu_name()}", trace, printed
-        )
+        return Expected(path, f"{source}, {cpu_name()}", trace, printed)
 
     def _printout_path(self, stimulus: Stimulus) -> Path:
         return stimulus.expected_path(self._workspace.work).with_suffix(".printout")
@@ -93,8 +92,7 @@ class HostReferences:
     ) -> records.Stream | Failure:
         if isinstance(ready := self._on_host(stimulus, program, question.timeout), Failure):
             return ready
-        root = self._plan.project.root
-        outputs = print_on_host(*ready, program, root, question.signature)
+        outputs = _print(*ready, program, self._plan.project.root, question.signature)
         if isinstance(outputs, Failure):
             return outputs
         self._printout_path(stimulus).write_bytes(printout.encode(outputs))
@@ -127,6 +125,34 @@ class HostReferences:
             message=f"Output {index} differs between two runs. The model must write every "
             "element, read none before writing it, and give the same answer each time.",
         )
+
+
+def _print(
+    host: DeviceUnderTest,
+    invocation: Invocation,
+    program: Program,
+    root: Path,
+    signature: Signature,
+) -> Sequence[Printed] | Failure:
+    """Run a standalone runner. `invocation` is as it would be for the harness."""
+    assert program.standalone and invocation.inputs
+    try:
+        given = launch_for(program, root, signature, invocation.inputs)
+    except UsageError as error:
+        return Failure.from_error(error, f"{program.model.shown_path}: ")
+    invocation = replace(invocation, arguments=given.arguments, files=given.files)
+    rules = program.standalone.rules
+
+    def judge(ran: Ran | Failure) -> Sequence[Printed] | Failure:
+        end = read_standalone_ending(host.emulator, invocation, rules, signature.outputs, ran)
+        if isinstance(end, Failure):
+            return end
+        if end.problem:
+            return Failure(status="error", message=end.problem, log=end.log)
+        return end.outputs
+
+    end, access = host.launch(invocation, judge, lambda end: not isinstance(end, Failure))
+    return access.noted_in(end) if isinstance(end, Failure) else end
 
 
 def _unsteady(first: Completed, second: Completed) -> int | None:

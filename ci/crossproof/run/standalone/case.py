@@ -6,31 +6,15 @@ from crossproof.formats.bundle.manifest import BundledCase, Expectation, Standal
 from crossproof.formats.results import Failure, Result
 from crossproof.judge.budgets import Measured, check_budget, measure
 from crossproof.judge.verdict import apply_xfail, judge_failure
+from crossproof.run.case import invocation_of
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
-from crossproof.run.invocation import Invocation
 from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone import printout
 from crossproof.run.standalone.comparison import Verdict, compare_printed
 from crossproof.run.standalone.ending import Finished, read_standalone_ending
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import describe
-
-
-def standalone_invocation(
-    bundle: Bundle, case_id: str, work: StandaloneRun, timeout: float | None = None
-) -> Invocation:
-    return Invocation(
-        label=case_id,
-        image=bundle.file(work.image.file),
-        entry=work.image.entry,
-        inputs=None,
-        model=None,
-        timeout=timeout or work.timeout,
-        libraries={name: bundle.file(each) for name, each in work.image.libraries.items()},
-        arguments=work.arguments,
-        files={name: bundle.file(each) for name, each in work.guest_files.items()},
-    )
 
 
 def run_standalone_case(
@@ -44,7 +28,7 @@ def run_standalone_case(
         return judge_failure(case, expected), ""
     specs = work.expectation.outputs if work.expectation else ()
 
-    invocation = standalone_invocation(bundle, case.label.id, work, timeout)
+    invocation = invocation_of(bundle, case.label.id, work, timeout)
 
     def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
         end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran)
