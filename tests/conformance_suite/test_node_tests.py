@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import onnx
 import pytest
@@ -18,33 +17,31 @@ from tests.support import REPOSITORY, Run
 pytestmark = pytest.mark.slow
 
 
-def conformance(out: Path, *arguments: object) -> Run:
+def conformance(out, *arguments):
     command = [sys.executable, "-m", "conformance", f"--out={out}", *map(str, arguments)]
     done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=1800)
     assert "Traceback" not in done.stderr, done.stderr
     return Run(done.returncode, done.stdout, done.stderr, out)
 
 
-def known_file(folder: Path, *causes: dict[str, object], version: str = onnx.__version__) -> Path:
+def known_file(folder, *causes, version=onnx.__version__):
     path = folder / "known.yaml"
     path.write_text(yaml.safe_dump({"onnx": version, "causes": causes}))
     return path
 
 
-def cause(test: str, says: str) -> dict[str, object]:
+def cause(test, says):
     fields = {"lies_with": "generator", "status": "build-error"}
     return {"reason": f"It says {says}.", "says": [says], "tests": [test], **fields}
 
 
 @pytest.fixture(scope="module")
-def suite() -> list[Path]:
+def suite():
     return node_tests(locations.home() / "node-tests")
 
 
 @pytest.mark.parametrize(("count", "seed"), [(6, 0), (100, 1)])
-def test_sample_passes_or_fails_as_listed_on_every_target(
-    tmp_path: Path, suite: list[Path], count: int, seed: int
-) -> None:
+def test_sample_passes_or_fails_as_listed_on_every_target(tmp_path, suite, count, seed):
     run = conformance(tmp_path, "--sample", count, "--seed", seed)
     assert run.status == 0, run.text
     known = read_known()
@@ -57,7 +54,7 @@ def test_sample_passes_or_fails_as_listed_on_every_target(
     }
 
 
-def test_known_failure_cannot_hide_another_cause(tmp_path: Path) -> None:
+def test_known_failure_cannot_hide_another_cause(tmp_path):
     pool = "test_globallppool_default"
     causes = cause(pool, "operator GlobalLpPool"), cause("test_loop11", "something else")
     known = known_file(tmp_path, *causes)
@@ -78,24 +75,17 @@ def test_known_failure_cannot_hide_another_cause(tmp_path: Path) -> None:
         ([], onnx.__version__, ["--sample=0"], "chooses no tests"),
     ],
 )
-def test_bad_list_or_choice_is_refused(
-    tmp_path: Path,
-    capsys: pytest.CaptureFixture[str],
-    causes: list[dict[str, object]],
-    version: str,
-    arguments: list[str],
-    problem: str,
-) -> None:
+def test_bad_list_or_choice_is_refused(tmp_path, capsys, causes, version, arguments, problem):
     known = known_file(tmp_path, *causes, version=version)
     assert main([*arguments, f"--known={known}", f"--out={tmp_path}"]) == 2
     assert problem in capsys.readouterr().err
 
 
-def test_larger_sample_holds_the_smaller_and_another_seed_does_not(suite: list[Path]) -> None:
+def test_larger_sample_holds_the_smaller_and_another_seed_does_not(suite):
     assert set(sample(suite, 20)) < set(sample(reversed(suite), 40))
     assert not set(sample(suite, 20)) < set(sample(suite, 40, seed=1))
 
 
-def test_manual_has_the_listed_causes(suite: list[Path]) -> None:
+def test_manual_has_the_listed_causes(suite):
     table = cause_table({test.name for test in suite}, read_known(KNOWN_FAILURES))
     assert table in (REPOSITORY / "docs/conformance.md").read_text()

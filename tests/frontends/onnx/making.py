@@ -1,8 +1,6 @@
 """Makes models from ONNX's text format, and calls the runner's commands on them."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -10,15 +8,14 @@ from onnx import numpy_helper
 
 from crossproof import records
 from crossproof.config.project import Model
-from crossproof.formats.jobs import Prepared, PrepareJob, Referenced, ReferenceJob
+from crossproof.formats.jobs import PrepareJob, ReferenceJob
 from crossproof.frontends.onnx.prepare import prepare
 from crossproof.frontends.onnx.reference import reference
-from crossproof.tensors.spec import Array
 
 _HEADER = '<ir_version: 10, opset_import: ["": 21, "com.microsoft": 1, "acme": 1]>'
 
 
-def parse(text: str, **weights: Array) -> onnx.ModelProto:
+def parse(text, **weights):
     """`text` is like `(float[2] x) => (float[2] y) { y = Relu(x) }`."""
     model = onnx.parser.parse_model(f"{_HEADER} model {text}")
     model.graph.initializer.extend(
@@ -27,7 +24,7 @@ def parse(text: str, **weights: Array) -> onnx.ModelProto:
     return model
 
 
-def saved(folder: Path, model: str | onnx.ModelProto | Path) -> Path:
+def saved(folder, model):
     if isinstance(model, Path):
         return model
     path = folder / "model.onnx"
@@ -35,14 +32,12 @@ def saved(folder: Path, model: str | onnx.ModelProto | Path) -> Path:
     return path
 
 
-def prepared(folder: Path, model: str | onnx.ModelProto | Path, **settings: Any) -> Prepared:
+def prepared(folder, model, **settings):
     path = str(saved(folder, model))
     return prepare(PrepareJob(path=path, settings=Model(path=path, **settings)), folder)
 
 
-def referenced(
-    folder: Path, model: str | onnx.ModelProto, *input_sets: Sequence[Array]
-) -> tuple[Referenced, dict[str, list[Array]]]:
+def referenced(folder, model, *input_sets):
     """The answer, and the outputs that were written, as `out0`, `out1` and so on."""
     path = str(saved(folder, model))
     inputs = tuple(f"in{number}" for number in range(len(input_sets)))
@@ -56,7 +51,7 @@ def referenced(
     }
 
 
-def with_external_weights(folder: Path) -> Path:
+def with_external_weights(folder):
     weights = np.random.default_rng(0).normal(size=(16, 8)).astype(np.float32)
     model = parse(
         "(float[2,16] x) => (float[2,8] y) { p = MatMul(x, w) y = Add(p, b) }",

@@ -1,7 +1,5 @@
 """The committed example models do what examples/README.md says."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 import pytest
@@ -13,7 +11,7 @@ EXAMPLES = REPOSITORY / "examples"
 
 
 @pytest.mark.parametrize("name", ["digits_mlp", "digits_cnn_int8"])
-def test_classifier_reads_the_recorded_digits(tmp_path: Path, name: str) -> None:
+def test_classifier_reads_the_recorded_digits(tmp_path, name):
     model = onnx.load(EXAMPLES / "models" / f"{name}.onnx")
     images = np.load(EXAMPLES / "recordings" / "digits.npy")
     scores = referenced(tmp_path, model, [images])[1]["out0"][0]

@@ -1,7 +1,6 @@
 """The onnx runner and the examples, through the whole pipeline on real compilers and QEMU."""
 
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,15 +9,15 @@ import pytest
 from crossproof import records
 from tests.frontends.onnx.making import parse
 from tests.frontends.onnx.zoo import write_zoo
-from tests.support import REPOSITORY, TARGETS, Run, crossproof, write_project
+from tests.support import REPOSITORY, TARGETS, crossproof, write_project
 
 
-def not_passed(run: Run) -> dict[str, str]:
+def not_passed(run):
     return {each["id"]: each["message"] for each in run.results if each["status"] != "pass"}
 
 
 @pytest.mark.slow
-def test_awkward_models_pass_on_every_target(tmp_path: Path) -> None:
+def test_awkward_models_pass_on_every_target(tmp_path):
     models = write_zoo(tmp_path)
     run = crossproof(write_project(tmp_path, {"targets": TARGETS, "models": models}), "test")
     assert not_passed(run) == {}
@@ -28,7 +27,7 @@ def test_awkward_models_pass_on_every_target(tmp_path: Path) -> None:
     assert "computed in float" in run.text
 
 
-def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path: Path) -> None:
+def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path):
     config = REPOSITORY / "examples" / "crossproof.yaml"
     run = crossproof(tmp_path, "test", "--config", config, "--out", "out")
     assert not_passed(run) == {}
@@ -39,7 +38,7 @@ def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path: Path) -> Non
 
 
 @pytest.fixture(scope="module")
-def mixed(tmp_path_factory: pytest.TempPathFactory) -> Run:
+def mixed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mixed")
     models = {
         "odd": parse("(float[2] x) => (float[2] y) { y = acme.Warp(x) }"),
@@ -53,7 +52,7 @@ def mixed(tmp_path_factory: pytest.TempPathFactory) -> Run:
     return crossproof(folder, "test", "odd.onnx", "heavy.onnx", "--target", "thumbv6m")
 
 
-def test_unsupported_operator_fails_its_model_alone(mixed: Run) -> None:
+def test_unsupported_operator_fails_its_model_alone(mixed):
     assert mixed.status == 1
     assert mixed.statuses(name="heavy") == {"pass"}
     for result in mixed.select(name="odd"):
@@ -61,7 +60,7 @@ def test_unsupported_operator_fails_its_model_alone(mixed: Run) -> None:
         assert "unsupported operator Warp (domain acme) at node 0" in result["message"]
 
 
-def test_weights_stay_in_flash(mixed: Run) -> None:
+def test_weights_stay_in_flash(mixed):
     metrics = mixed.one(name="heavy", inputs="ones")["metrics"]
     assert metrics["flash"] > 256 * 1024
     assert metrics["ram"] < 16 * 1024

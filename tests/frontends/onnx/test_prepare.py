@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +19,7 @@ DYNAMIC = "(float[N,?] x, float[N,1] b) => (float[N,?] y) { y = Add(x, b) }"
 SCALE, ZERO = np.array(0.25, np.float32), np.array(0, np.int8)
 
 
-def test_signature_has_the_models_own_names_and_no_weights(tmp_path: Path) -> None:
+def test_signature_has_the_models_own_names_and_no_weights(tmp_path):
     model = parse(
         '(float[2] "a/b:0", float[2] w, int8 unused) => (float[2] y, float[2] y, float[2] w)'
         '{ y = Add("a/b:0", w) }',
@@ -38,22 +37,22 @@ def test_signature_has_the_models_own_names_and_no_weights(tmp_path: Path) -> No
     ("dims", "shape"),
     [({}, (1, 1)), ({"N": 3}, (3, 1)), ({"N": 3, "x:1": 5}, (3, 5)), ({"x:0": 2}, (2, 1))],
 )
-def test_dynamic_dimensions(tmp_path: Path, dims: dict[str, int], shape: tuple[int, ...]) -> None:
+def test_dynamic_dimensions(tmp_path, dims, shape):
     signature = prepared(tmp_path, DYNAMIC, dims=dims).signature
     assert signature.inputs[0].shape == signature.outputs[0].shape == shape
 
 
-def test_shapes_noted_for_another_batch_size_are_ignored(tmp_path: Path) -> None:
+def test_shapes_noted_for_another_batch_size_are_ignored(tmp_path):
     model = "(float[N,2] x) => (float[1,2] y) <float[1,2] t> { t = Relu(x) y = Neg(t) }"
     assert prepared(tmp_path, model, dims={"N": 4}).signature.outputs[0].shape == (4, 2)
 
 
-def test_shape_that_inference_cannot_give_is_probed(tmp_path: Path) -> None:
+def test_shape_that_inference_cannot_give_is_probed(tmp_path):
     model = "(float[N,3] x) => (float[?,?] y) { y = com.microsoft.FastGelu(x) }"
     assert prepared(tmp_path, model, dims={"N": 2}).signature.outputs[0].shape == (2, 3)
 
 
-def test_weight_files_are_listed(tmp_path: Path) -> None:
+def test_weight_files_are_listed(tmp_path):
     answer = prepared(tmp_path, with_external_weights(tmp_path))
     assert answer.reads == (str(tmp_path / "weights.bin"),)
 
@@ -71,9 +70,7 @@ def test_weight_files_are_listed(tmp_path: Path) -> None:
         ("int32[2,2]", "y = MatMulInteger(q, q)", None),
     ],
 )
-def test_only_quantised_outputs_have_a_step(
-    tmp_path: Path, output: str, body: str, step: float | None
-) -> None:
+def test_only_quantised_outputs_have_a_step(tmp_path, output, body, step):
     model = parse(
         f"(float[2,2] x) => ({output} y) {{ q = QuantizeLinear(x, s, z) {body} }}",
         s=SCALE,
@@ -84,7 +81,7 @@ def test_only_quantised_outputs_have_a_step(
     assert (answer.signature.outputs[0].step, answer.warnings) == (step, ())
 
 
-def test_qdq_model_is_said_to_run_in_float(tmp_path: Path) -> None:
+def test_qdq_model_is_said_to_run_in_float(tmp_path):
     model = parse(
         "(float[2,2] x) => (float[2,2] y) { w = DequantizeLinear(q, s) y = MatMul(x, w) }",
         q=np.ones((2, 2), np.int8),
@@ -94,19 +91,19 @@ def test_qdq_model_is_said_to_run_in_float(tmp_path: Path) -> None:
     assert "1 layer computed in float" in warning
 
 
-def test_input_that_sets_a_declared_shape_is_warned_of(tmp_path: Path) -> None:
+def test_input_that_sets_a_declared_shape_is_warned_of(tmp_path):
     model = "(float[6] x, int64[2] to) => (float[2,3] y) { y = Reshape(x, to) }"
     (warning,) = prepared(tmp_path, model).warnings
     assert "input 'to' set the shape that Reshape gives" in warning
 
 
-def test_float16_behind_a_float32_output_is_warned_of(tmp_path: Path) -> None:
+def test_float16_behind_a_float32_output_is_warned_of(tmp_path):
     model = "(float16[2] x) => (float[2] y) { t = Sin(x) y = Cast<to=1>(t) }"
     (warning,) = prepared(tmp_path, model).warnings
     assert "16-bit floats" in warning
 
 
-def test_layers_are_numbered_as_in_the_file(tmp_path: Path) -> None:
+def test_layers_are_numbered_as_in_the_file(tmp_path):
     model = """(float[2] x) => (float[2] y) {
         y = Abs(twice)
         c = Constant<value = float[2] {1, 2}>()
@@ -120,19 +117,19 @@ def test_layers_are_numbered_as_in_the_file(tmp_path: Path) -> None:
     assert calls == [("3", "add"), ("4", "neg"), ("4", "sub"), ("0", "abs")]
 
 
-def test_attribute_text_stays_out_of_the_code(tmp_path: Path) -> None:
+def test_attribute_text_stays_out_of_the_code(tmp_path):
     prepared(tmp_path, '(float[2] x) => (float[2] y) { y = Relu<note="*/ stray">(x) }')
     assert "stray" not in (tmp_path / "model.c").read_text()
 
 
-def test_large_weights_are_compact(tmp_path: Path) -> None:
+def test_large_weights_are_compact(tmp_path):
     weights = np.random.default_rng(0).normal(size=(256, 16, 1, 1)).astype(np.float32)
     model = "(float[1,16,1,1] x) => (float[1,256,1,1] y) { y = Conv(x, w) }"
     prepared(tmp_path, parse(model, w=weights))
     assert sum(file.stat().st_size for file in tmp_path.glob("*.[ch]")) < 4.5 * weights.nbytes
 
 
-def test_command_gives_the_same_files_whatever_came_before(tmp_path: Path) -> None:
+def test_command_gives_the_same_files_whatever_came_before(tmp_path):
     runner = Runner.model_validate(
         yaml.safe_load((REPOSITORY / "runners/onnx/runner.yaml").read_text())
     )
@@ -149,7 +146,7 @@ def test_command_gives_the_same_files_whatever_came_before(tmp_path: Path) -> No
         environment = os.environ | {"PYTHONHASHSEED": str(seed)}
         subprocess.run([*command, *names], cwd=tmp_path, env=environment, check=True, timeout=300)
 
-    def made(name: str) -> dict[str, str]:
+    def made(name):
         return {f.name: f.read_text() for f in (tmp_path / name).iterdir() if f.name != JOB_FILE}
 
     assert made("alone") == made("last")

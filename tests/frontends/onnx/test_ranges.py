@@ -49,7 +49,7 @@ POSITIVE = (1 / 64, 1 + 1 / 64)
         ("float[2]", "y = Gather(x, ints)", None),
     ],
 )
-def test_range(kind: str, body: str, expected: tuple[float, float] | None) -> None:
+def test_range(kind, body, expected):
     model = parse(f"({kind} x) => (float[] y) {{ {body} }}", **WEIGHTS)
     model.graph.output[0].ClearField("type")
     assert input_ranges(resolve_shapes(model, resized=False).graph).get("x") == expected

@@ -1,7 +1,5 @@
 """ONNX Runtime as the reference."""
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 import onnxruntime
@@ -14,7 +12,7 @@ from crossproof.frontends.serve import Unsupported
 from tests.frontends.onnx.making import parse, referenced
 
 
-def test_bad_input_set_fails_alone_and_in_one_line(tmp_path: Path) -> None:
+def test_bad_input_set_fails_alone_and_in_one_line(tmp_path):
     model = parse(
         "(int64 i) => (float y) { [lookup] y = Gather(table, i) }",
         table=np.float32([5, 6, 7]).ravel(),
@@ -28,20 +26,20 @@ def test_bad_input_set_fails_alone_and_in_one_line(tmp_path: Path) -> None:
     assert "\n" not in answer.errors["out0"]
 
 
-def test_bfloat16_goes_in_and_out(tmp_path: Path) -> None:
+def test_bfloat16_goes_in_and_out(tmp_path):
     x = np.array([[1.5, -2], [1e30, 0.1]], bfloat16)
     model = "(bfloat16[2,2] x) => (bfloat16[2,2] y) { y = Transpose(x) }"
     (y,) = referenced(tmp_path, model, [x])[1]["out0"]
     assert (y.dtype, y.tobytes()) == (x.dtype, x.T.tobytes())
 
 
-def test_newer_file_format_is_no_obstacle(tmp_path: Path) -> None:
+def test_newer_file_format_is_no_obstacle(tmp_path):
     model = parse("(float x) => (float y) { y = Neg(x) }")
     model.ir_version = onnx.IR_VERSION + 1
     assert referenced(tmp_path, model, [np.array(2, np.float32)])[1]["out0"] == [-2]
 
 
-def test_missing_kernel_points_to_stored_outputs(tmp_path: Path) -> None:
+def test_missing_kernel_points_to_stored_outputs(tmp_path):
     with pytest.raises(Unsupported, match=r"cannot load the model.*Erf") as caught:
         referenced(tmp_path, "(bfloat16[2] x) => (bfloat16[2] y) { y = Erf(x) }")
     assert "outputs" in caught.value.remedy
@@ -58,9 +56,7 @@ def test_missing_kernel_points_to_stored_outputs(tmp_path: Path) -> None:
         ),
     ],
 )
-def test_mixed_sign_products_do_not_saturate(
-    tmp_path: Path, operator: str, x: np.ndarray, w: np.ndarray
-) -> None:
+def test_mixed_sign_products_do_not_saturate(tmp_path, operator, x, w):
     shape = ",".join(map(str, x.shape))
     model = parse(f"({x.dtype}[{shape}] x) => (int32[1,1,1,1] y) {{ y = {operator}(x, w) }}", w=w)
     assert referenced(tmp_path, model, [x])[1]["out0"][0].item() == 64 * 255 * -128

@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,7 +17,7 @@ SOUND = parse(
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 2715\n"
 
 
-def written(folder: Path, data: bytes) -> Path:
+def written(folder, data):
     (folder / "model.onnx").write_bytes(data)
     return folder / "model.onnx"
 
@@ -31,13 +30,13 @@ def written(folder: Path, data: bytes) -> Path:
         (LFS_POINTER, "Git LFS pointer", "git lfs pull"),
     ],
 )
-def test_file_that_is_no_model(tmp_path: Path, data: bytes, problem: str, remedy: str) -> None:
+def test_file_that_is_no_model(tmp_path, data, problem, remedy):
     with pytest.raises(UsageError, match=problem) as caught:
         prepared(tmp_path, written(tmp_path, data))
     assert remedy in caught.value.remedy
 
 
-def test_model_cut_short_at_any_byte(tmp_path: Path) -> None:
+def test_model_cut_short_at_any_byte(tmp_path):
     model = parse("(float[2] x) => (float[2] y) { y = Relu(x) }")
     del model.opset_import[1:]
     data = model.SerializeToString()
@@ -46,7 +45,7 @@ def test_model_cut_short_at_any_byte(tmp_path: Path) -> None:
             prepared(tmp_path, written(tmp_path, data[:length]))
 
 
-def test_no_damaged_byte_gives_a_traceback(tmp_path: Path) -> None:
+def test_no_damaged_byte_gives_a_traceback(tmp_path):
     generator = random.Random(0)
     accepted = 0
     for position in range(len(SOUND)):
@@ -62,7 +61,7 @@ def test_no_damaged_byte_gives_a_traceback(tmp_path: Path) -> None:
     ("content", "problem"),
     [(None, "cannot be read"), (b"\0" * 520, "too short: it has 520"), (LFS_POINTER, "Git LFS")],
 )
-def test_bad_weight_file(tmp_path: Path, content: bytes | None, problem: str) -> None:
+def test_bad_weight_file(tmp_path, content, problem):
     path = with_external_weights(tmp_path)
     (tmp_path / "weights.bin").unlink()
     if content:
@@ -80,19 +79,19 @@ def test_bad_weight_file(tmp_path: Path, content: bytes | None, problem: str) ->
         ("t = Transpose(x) y = Add(x, t)", r"do not fit together: node 1 \(Add\)"),
     ],
 )
-def test_unsound_graph(tmp_path: Path, body: str, problem: str) -> None:
+def test_unsound_graph(tmp_path, body, problem):
     with pytest.raises(UsageError, match=problem):
         prepared(tmp_path, f"(float[2,3] x) => (float[2,3] y) {{ {body} }}")
 
 
 @pytest.mark.parametrize("key", ["n", "x:1", "z:0"])
-def test_unknown_dimension_lists_the_choices(tmp_path: Path, key: str) -> None:
+def test_unknown_dimension_lists_the_choices(tmp_path, key):
     with pytest.raises(UsageError, match=f"'{key}'") as caught:
         prepared(tmp_path, written(tmp_path, SOUND), dims={key: 2})
     assert "Choose from: N, x:0." in caught.value.remedy
 
 
-def test_every_unsupported_operator_is_named(tmp_path: Path) -> None:
+def test_every_unsupported_operator_is_named(tmp_path):
     model = """(float[2] x, bool c) => (float[2] y) {
         [first] a = acme.Warp(x)
         b = acme.Relu(a)
@@ -126,6 +125,6 @@ def test_every_unsupported_operator_is_named(tmp_path: Path) -> None:
         ),
     ],
 )
-def test_beyond_the_runner(tmp_path: Path, model: str, problem: str) -> None:
+def test_beyond_the_runner(tmp_path, model, problem):
     with pytest.raises(Unsupported, match=problem):
         prepared(tmp_path, model)

@@ -1,7 +1,6 @@
 """What is rewritten before the generator sees a model, and what is left for the target."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -43,32 +42,30 @@ WINDOW = """(float[8] x) => (float[8] y) {
 }"""
 
 
-def calls(folder: Path) -> list[tuple[int, str]]:
+def calls(folder):
     """The layer and operator of each call in the generated C."""
     code = (folder / "model.c").read_text()
     found = re.findall(r"layer = (\d+);\s+\w+_([a-z]+)[_\d]*\(", code)
     return [(int(layer), operator) for layer, operator in found]
 
 
-def test_folded_value_that_is_also_data_is_still_computed_on_the_target(tmp_path: Path) -> None:
+def test_folded_value_that_is_also_data_is_still_computed_on_the_target(tmp_path):
     assert prepared(tmp_path, HALVED).signature.outputs[0].shape == (3, 2)
     assert calls(tmp_path) == [(0, "shape"), (2, "div"), (3, "concat"), (4, "reshape"), (5, "mul")]
 
 
 @pytest.mark.parametrize(("length", "shape", "operator"), [(3, (6,), "concat"), (5, (5,), "neg")])
-def test_branch_that_shapes_decide_is_built_alone(
-    tmp_path: Path, length: int, shape: tuple[int], operator: str
-) -> None:
+def test_branch_that_shapes_decide_is_built_alone(tmp_path, length, shape, operator):
     assert prepared(tmp_path, BRANCHES.format(length=length)).signature.outputs[0].shape == shape
     assert calls(tmp_path) == [(3, operator), (3, "if")]
 
 
-def test_branch_that_an_input_decides_is_left_to_the_target(tmp_path: Path) -> None:
+def test_branch_that_an_input_decides_is_left_to_the_target(tmp_path):
     prepared(tmp_path, BY_VALUE)
     assert {"less", "abs", "neg"} <= {operator for _, operator in calls(tmp_path)}
 
 
-def test_chain_too_long_to_fold_still_gets_its_shapes(tmp_path: Path) -> None:
+def test_chain_too_long_to_fold_still_gets_its_shapes(tmp_path):
     steps = " ".join(
         f"s{i} = Shape(x{i}) to{i} = Div(s{i}, one) x{i + 1} = Reshape(x{i}, to{i})"
         for i in range(20)
@@ -78,14 +75,14 @@ def test_chain_too_long_to_fold_still_gets_its_shapes(tmp_path: Path) -> None:
     assert calls(tmp_path)[-1] == (59, "reshape")
 
 
-def test_expanded_operator_is_warned_of_and_keeps_its_layer(tmp_path: Path) -> None:
+def test_expanded_operator_is_warned_of_and_keeps_its_layer(tmp_path):
     (warning,) = prepared(tmp_path, WINDOW).warnings
     assert warning.startswith("HammingWindow is built from ONNX's definition")
     assert (1, "cos") in calls(tmp_path)
     assert calls(tmp_path)[-1] == (2, "mul")
 
 
-def test_input_that_leaves_an_inner_shape_open_is_named(tmp_path: Path) -> None:
+def test_input_that_leaves_an_inner_shape_open_is_named(tmp_path):
     model = """(int64 count) => (int64 total) {
         zero = Constant<value_int=0>()
         one = Constant<value_int=1>()
@@ -96,7 +93,7 @@ def test_input_that_leaves_an_inner_shape_open_is_named(tmp_path: Path) -> None:
         prepared(tmp_path, model)
 
 
-def test_rewritten_models_agree_with_onnx_runtime_on_the_originals(tmp_path: Path) -> None:
+def test_rewritten_models_agree_with_onnx_runtime_on_the_originals(tmp_path):
     models = {
         "halved": parse(HALVED),
         "branches": parse(BRANCHES.format(length=3)),

@@ -1,21 +1,17 @@
 """A project of awkward but sound models, all of which must pass on every target."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import onnx
 from onnxruntime import quantization
 
-from crossproof.tensors.spec import DTYPE_CODES, Array, numpy_dtype
+from crossproof.tensors.spec import DTYPE_CODES, numpy_dtype
 from tests.frontends.onnx.making import parse, with_external_weights
 
 EXACT = {"tolerance": {"rtol": 0, "atol": 0}}
 _TEXT_TYPES = {"float32": "float", "float64": "double"}
 
 
-def write_zoo(folder: Path) -> list[dict[str, Any]]:
+def write_zoo(folder):
     """Returns the config's `models`."""
     entries = [{"path": with_external_weights(folder).name}]
     for name, model, settings in _models(folder):
@@ -24,7 +20,7 @@ def write_zoo(folder: Path) -> list[dict[str, Any]]:
     return entries
 
 
-def _models(folder: Path) -> Iterator[tuple[str, onnx.ModelProto, dict[str, Any]]]:
+def _models(folder):
     yield "wiring", _wiring(), {}
     yield "types", _every_type(), EXACT
     yield "empty", parse(_EMPTY), {}
@@ -86,11 +82,11 @@ _FLOAT16 = """(float16[4,16] x) => (float16[4,8] y) {
 }"""
 
 
-def _normal(*shape: int) -> Array:
+def _normal(*shape):
     return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
 
 
-def _wiring() -> onnx.ModelProto:
+def _wiring():
     model = parse(
         """(float[3] "int", float expf, float[3] "a*/b", float[3] "a__b", int8 unused, float[3] w)
         => (float[3] "größe 1", float[3] "größe 1", float[3] "int", float[3] w, float "0") {
@@ -105,7 +101,7 @@ def _wiring() -> onnx.ModelProto:
     return model
 
 
-def _every_type() -> onnx.ModelProto:
+def _every_type():
     """Each type as an input, a large weight of any bits but NaN, and an output."""
     inputs, outputs, nodes, weights = [], [], [], {}
     for dtype in DTYPE_CODES:
@@ -121,7 +117,7 @@ def _every_type() -> onnx.ModelProto:
     )
 
 
-def _rounding(folder: Path) -> onnx.ModelProto:
+def _rounding(folder):
     """Every half float, and floats on and beside the ties between them."""
     bits = np.arange(1 << 16, dtype=np.uint32)
     sample = bits[::7]
@@ -148,16 +144,16 @@ def _rounding(folder: Path) -> onnx.ModelProto:
     )
 
 
-class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self) -> None:
+class _Calibration(quantization.CalibrationDataReader):
+    def __init__(self):
         images = np.random.default_rng(0).uniform(-1, 1, (8, 1, 3, 16, 16)).astype(np.float32)
         self._batches = ({"x": image} for image in images)
 
-    def get_next(self) -> dict[str, Array] | None:
+    def get_next(self):
         return next(self._batches, None)
 
 
-def _conv_net(folder: Path, form: str, activations: str) -> onnx.ModelProto:
+def _conv_net(folder, form, activations):
     model = parse(
         """(float[1,3,16,16] x) => (float[1,160] y) {
             c1 = Conv<pads=[1,1,1,1]>(x, w1, b1)
