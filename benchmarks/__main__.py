@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.contestants import CROSSPROOF, Contestants
 from benchmarks.errors import Invalid
-from benchmarks.report import Finding, Report, describe_machine
+from benchmarks.report import BenchmarkFinding, Report, describe_machine
 from benchmarks.rows import BENCHMARKS, Setting, models_project
 from benchmarks.sample import Sample, check_can_fail, draw
 from benchmarks.toolchains import fetch_tools
@@ -56,11 +56,11 @@ def _run(options: argparse.Namespace, scratch: Path) -> Report:
     return Report(describe_machine(tools.versions), options.seed, sample, findings)
 
 
-def _find(name: str, setting: Setting, options: argparse.Namespace) -> Finding:
+def _find(name: str, setting: Setting, options: argparse.Namespace) -> BenchmarkFinding:
     if name == "models" and not setting.models:
         reason = f"there are no .onnx files in {options.models}. Name a folder with --models."
-        return Finding(name, absent=reason)
-    benchmark, contestants, finding = BENCHMARKS[name], setting.contestants, Finding(name)
+        return BenchmarkFinding(name, absent=reason)
+    benchmark, contestants, finding = BENCHMARKS[name], setting.contestants, BenchmarkFinding(name)
     _say(f"Measuring {name}")
     try:
         if name == "models":

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.baselines.job import VERDICTS
 from benchmarks.cases import CASES
 from benchmarks.errors import Invalid
-from benchmarks.measure import Run, measure
-from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET, Tools, program
+from benchmarks.measure import Measurement, measure
+from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET, FetchedTools, program
 
 CROSSPROOF, PLAIN, TUNED = "crossproof", "plain", "tuned"
 MODELS = "models"
@@ -22,7 +22,7 @@ _LOG_LINES_SHOWN = 30
 
 @dataclass(frozen=True)
 class Attempt:
-    run: Run
+    run: Measurement
     statuses: dict[str, str]
     """By the name of a node test, or by the id of any other case."""
     fresh: set[str]
@@ -30,12 +30,12 @@ class Attempt:
 
 
 class Contestants:
-    """Works in `scratch`, with a CROSSPROOF_HOME of its own."""
+    """crossproof and the baselines, run in `scratch` with a CROSSPROOF_HOME of their own."""
 
-    def __init__(self, tools: Tools, scratch: Path) -> None:
+    def __init__(self, tools: FetchedTools, scratch: Path) -> None:
         self.cores = len(os.sched_getaffinity(0))
         self.trace_all = False
-        self.history: list[tuple[str, Run]] = []
+        self.history: list[tuple[str, Measurement]] = []
         self._scratch = scratch
         self._home, self._out, self._log = scratch / "home", scratch / "out", scratch / "log"
         for install in tools.installs:
@@ -66,7 +66,7 @@ class Contestants:
         project.mkdir(parents=True)
         return project
 
-    def command(self, label: str, name: str, *arguments: str) -> Run:
+    def command(self, label: str, name: str, *arguments: str) -> Measurement:
         argv = [program(name), *arguments]
         run = measure(argv, self._scratch, self._env, self._log, trace=self.trace_all)
         if run.status:
@@ -148,7 +148,7 @@ class Contestants:
                 entry.unlink(missing_ok=True)
 
 
-def _read_attempt(run: Run, verdicts: Path, who: str, is_models: bool) -> Attempt:
+def _read_attempt(run: Measurement, verdicts: Path, who: str, is_models: bool) -> Attempt:
     written = json.loads(verdicts.read_bytes())
     if who != CROSSPROOF:
         return Attempt(run, written, set(written))

@@ -15,7 +15,7 @@ from benchmarks.memory import PeakMemory
 
 
 @dataclass(frozen=True)
-class Run:
+class Measurement:
     status: int
     wall: float
     cpu: float
@@ -35,7 +35,7 @@ def measure(
     *,
     trace: bool = False,
     memory: bool = False,
-) -> Run:
+) -> Measurement:
     with log.open("wb") as output:
         busy, started = _busy_seconds(), time.monotonic()
         try:
@@ -68,7 +68,7 @@ def measure(
     child.returncode = os.waitstatus_to_exitcode(status)
     foreign = max(0.0, _busy_seconds() - busy - cpu)
     peak = sampler.finish() if sampler else None
-    return Run(child.returncode, wall, cpu, foreign, peak, processes)
+    return Measurement(child.returncode, wall, cpu, foreign, peak, processes)
 
 
 def _busy_seconds() -> float:

@@ -10,7 +10,7 @@ _FORKED_WITHOUT_EXEC = 0x40  # In the flags of /proc/PID/stat.
 
 
 class PeakMemory(threading.Thread):
-    """Samples the sum of the proportional set sizes, in which a shared page counts once."""
+    """A sampler of a tree's summed proportional set sizes, in which a shared page counts once."""
 
     def __init__(self, root: int) -> None:
         super().__init__(daemon=True)

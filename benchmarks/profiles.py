@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.measure import Run
+from benchmarks.measure import Measurement
 from benchmarks.tracer import Process
 
 GENERATE, COMPILE, LINK, EMULATE = "generate", "compile", "link", "emulate"
@@ -22,6 +22,8 @@ _STAGES = {
 
 @dataclass(frozen=True)
 class Share:
+    """What one program or stage used of a run."""
+
     name: str
     processes: int
     cpu: float
@@ -47,7 +49,7 @@ def stage_of(process: Process) -> str:
     return next(matches, "the rest")
 
 
-def shares(run: Run, group: Callable[[Process], str]) -> dict[str, Share]:
+def shares(run: Measurement, group: Callable[[Process], str]) -> dict[str, Share]:
     """The largest first."""
     groups: dict[str, list[Process]] = {}
     for process in run.processes:

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.measure import Run
+from benchmarks.measure import Measurement
 from benchmarks.profiles import Share, program_of, shares, stage_of
 from benchmarks.rows import Row
 from benchmarks.sample import Sample
@@ -21,13 +21,13 @@ _QUIET = 0.1
 
 
 @dataclass
-class Finding:
+class BenchmarkFinding:
     """What came of one benchmark."""
 
     name: str
     rounds: list[list[Row]] = field(default_factory=list)
-    runs: list[tuple[str, Run]] = field(default_factory=list)
-    profiles: dict[str, Run] = field(default_factory=dict)
+    runs: list[tuple[str, Measurement]] = field(default_factory=list)
+    profiles: dict[str, Measurement] = field(default_factory=dict)
     absent: str = ""
     """What it needs and was not given."""
     invalid: str = ""
@@ -43,7 +43,7 @@ class Report:
     machine: dict[str, Any]
     seed: int
     sample: Sample
-    findings: list[Finding]
+    findings: list[BenchmarkFinding]
 
     def markdown(self) -> str:
         heads = ("Work", "Against", "crossproof", "The other", "Ratio", "Target", "Result")
@@ -113,7 +113,7 @@ def _best_first(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (not row.met, -row.ratio if row.is_speed_up else row.ratio))
 
 
-def _cells(finding: Finding) -> Iterator[Sequence[str]]:
+def _cells(finding: BenchmarkFinding) -> Iterator[Sequence[str]]:
     if not finding.rounds:
         yield (finding.name, *[""] * 5, "not measured" if finding.absent else "**invalid**")
     for row in finding.rows:
@@ -128,7 +128,7 @@ def _cells(finding: Finding) -> Iterator[Sequence[str]]:
         yield row.work, row.against, ours, theirs, ratio, target, result
 
 
-def _profile(title: str, run: Run, cores: int) -> list[str]:
+def _profile(title: str, run: Measurement, cores: int) -> list[str]:
     def table(kind: str, found: Iterable[Share]) -> str:
         cells = (
             (
@@ -156,11 +156,11 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows))
 
 
-def _finding_json(finding: Finding) -> dict[str, Any]:
+def _finding_json(finding: BenchmarkFinding) -> dict[str, Any]:
     def row_json(row: Row) -> dict[str, Any]:
         return {**asdict(row), "ratio": row.ratio, "met": row.met}
 
-    def run_json(run: Run) -> dict[str, Any]:
+    def run_json(run: Measurement) -> dict[str, Any]:
         return {name: getattr(run, name) for name in ("wall", "cpu", "foreign_cpu", "peak_memory")}
 
     return {

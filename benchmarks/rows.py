@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.cases import add_serial, copy_case, copy_cases
 from benchmarks.contestants import CROSSPROOF, MODELS, PLAIN, TUNED, Contestants
 from benchmarks.errors import Invalid
-from benchmarks.measure import Run
+from benchmarks.measure import Measurement
 from benchmarks.profiles import EMULATE, GENERATE, TOOL_STAGES, shares, stage_of
 from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET
 
@@ -23,7 +23,7 @@ _RELATIONS = {"at least": operator.ge, "at most": operator.le, "under": operator
 
 
 @dataclass(frozen=True)
-class Target:
+class SpeedTarget:
     relation: str
     limit: float
 
@@ -35,7 +35,7 @@ class Row:
     unit: str
     ours: float
     theirs: float
-    target: Target
+    target: SpeedTarget
     note: str = ""
     broken: str = ""
     """Why it is missed whatever the ratio."""
@@ -55,6 +55,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Setting:
+    """The contestants, and the tests and models that they are measured on."""
+
     contestants: Contestants
     tests: Sequence[Path]
     models: Sequence[Path]
@@ -82,7 +84,7 @@ def _race(setting: Setting, rival: str, against: str, factor: float) -> list[Row
     ours, theirs = (
         setting.contestants.passing(f"{who}, cold", who, project).run for who in (CROSSPROOF, rival)
     )
-    target = Target("at least", factor)
+    target = SpeedTarget("at least", factor)
     return [Row(f"{setting.work}, cold", against, "s", ours.wall, theirs.wall, target)]
 
 
@@ -107,11 +109,13 @@ def models(setting: Setting) -> list[Row]:
             "s",
             cold.wall,
             tools / contestants.cores,
-            Target("at most", 1.25),
+            SpeedTarget("at most", 1.25),
             note=f"The generator's processes also check the models. Without them the ratio is "
             f"{strict:.2f}.",
         ),
-        Row(f"{work}, again", "the cold run", "s", again.wall, cold.wall, Target("under", 0.05)),
+        Row(
+            f"{work}, again", "the cold run", "s", again.wall, cold.wall, SpeedTarget("under", 0.05)
+        ),
     ]
 
 
@@ -127,7 +131,7 @@ def again(setting: Setting) -> list[Row]:
     project, _ = setting.project()
     cold = setting.contestants.passing("cold", CROSSPROOF, project).run
     warm = setting.contestants.passing("again", CROSSPROOF, project, cold=False).run
-    target = Target("under", 0.15)
+    target = SpeedTarget("under", 0.15)
     return [Row(f"{setting.work}, again", "the cold run", "s", warm.wall, cold.wall, target)]
 
 
@@ -169,7 +173,7 @@ def changed(setting: Setting) -> list[Row]:
             "run",
             len(among.fresh),
             len(alone.fresh),
-            Target("at most", 1),
+            SpeedTarget("at most", 1),
             note=f"Processes and bytes written, with those of {name} alone in brackets: "
             f"{'; '.join(counts)}.",
             broken=" ".join(broken),
@@ -177,7 +181,7 @@ def changed(setting: Setting) -> list[Row]:
     ]
 
 
-def _require_every_stage(run: Run) -> None:
+def _require_every_stage(run: Measurement) -> None:
     if unseen := [stage for stage in TOOL_STAGES if stage not in shares(run, stage_of)]:
         raise Invalid(
             f"No process was seen to {' or '.join(unseen)}. "
@@ -186,7 +190,7 @@ def _require_every_stage(run: Run) -> None:
 
 
 def scale(setting: Setting) -> list[Row]:
-    def run(copies: int) -> Run:
+    def run(copies: int) -> Measurement:
         project = setting.contestants.new_project("scale")
         for serial, test in enumerate([*setting.tests] * copies):
             add_serial(copy_case(test, project, f"{test.name}_{serial:05}"), serial)
@@ -199,8 +203,8 @@ def scale(setting: Setting) -> list[Row]:
     work, against = (f"{copies * len(setting.tests):,} cases" for copies in (_SCALE, 1))
     memory = many.peak_memory / 2**20, few.peak_memory / 2**20
     return [
-        Row(f"{work}, time", against, "s", many.wall, few.wall, Target("under", 11)),
-        Row(f"{work}, peak memory", against, "MiB", *memory, Target("under", 2)),
+        Row(f"{work}, time", against, "s", many.wall, few.wall, SpeedTarget("under", 11)),
+        Row(f"{work}, peak memory", against, "MiB", *memory, SpeedTarget("under", 2)),
     ]
 
 
@@ -212,7 +216,9 @@ def start_up(setting: Setting) -> list[Row]:
     ]
     # The first turn compiles the bytecode.
     ours, theirs = (1000 * statistics.median(times) for times in zip(*turns[1:], strict=True))
-    return [Row("`crossproof --help`", "`nox --version`", "ms", ours, theirs, Target("at most", 1))]
+    return [
+        Row("`crossproof --help`", "`nox --version`", "ms", ours, theirs, SpeedTarget("at most", 1))
+    ]
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ MODEL_TARGETS = (NODE_TARGET, "hifi4", "vision")
 
 
 @dataclass(frozen=True)
-class Tools:
+class FetchedTools:
     commands: Commands
     """For NODE_TARGET."""
     home: Path
@@ -39,7 +39,7 @@ def program(name: str) -> str:
     return str(Path(sys.executable).with_name(name))
 
 
-def fetch_tools() -> Tools:
+def fetch_tools() -> FetchedTools:
     project = load_project(Path(__file__).with_name("crossproof.yaml"))
     workspace = new_workspace(Path(), None, Progress())
     targets = plan_targets(project, Request(targets=MODEL_TARGETS, toolchain="open"))
@@ -53,7 +53,7 @@ def fetch_tools() -> Tools:
     target = targets[0]
     compilers = [by_name[name] for name in target.toolchain.tools]
     toolchain = Toolchain(target, compilers, Roots(), project.root)
-    frame = support_sources_for(toolchain)
+    support = support_sources_for(toolchain)
     emulator = find_emulator(project.catalog, fetched, emulator_choice(target))
     assert isinstance(emulator, Emulator)
     arguments = [f"--inputs={INPUTS}", f"--outputs={OUTPUTS}", f"--prefill={PREFILL}"]
@@ -64,7 +64,7 @@ def fetch_tools() -> Tools:
                 *unit.flags,
                 *("-c", str(unit.source)),
             ]
-            for unit in (*frame.platform, *frame.harness)
+            for unit in (*support.platform, *support.harness)
         ],
         build=[
             *toolchain.compiler(cxx=False),
@@ -85,4 +85,4 @@ def fetch_tools() -> Tools:
         if package.name.startswith(("gcc-arm", "gcc-xtensa", "qemu-system", "cmake", "ninja"))
     }
     roots = [each.root for each in installs if each.name != "ctest" and each.root.exists()]
-    return Tools(commands, locations.home(), roots, versions)
+    return FetchedTools(commands, locations.home(), roots, versions)

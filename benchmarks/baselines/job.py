@@ -26,14 +26,14 @@ class Commands:
 
 
 @dataclass(frozen=True)
-class Job:
+class BaselineJob:
     commands: Commands
     cases: list[Path]
     out: Path
     cores: int
 
     @classmethod
-    def from_arguments(cls) -> "Job":
+    def from_arguments(cls) -> "BaselineJob":
         """`COMMANDS.json CASES OUT CORES`."""
         commands, cases, out, cores = sys.argv[1:]
         job = cls(

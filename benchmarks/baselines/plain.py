@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.baselines.case import judge, stage
-from benchmarks.baselines.job import ENGINE, IMAGE, SOURCE, TIMEOUT_SECONDS, Job
+from benchmarks.baselines.job import ENGINE, IMAGE, SOURCE, TIMEOUT_SECONDS, BaselineJob
 
 # As in crossproof: temporaries on the stack, and weights in the source.
 _GENERATOR_FLAGS = ("--large-temp-threshold", "0", "--large-weight-threshold", "0")
 
 
 def main() -> int:
-    job = Job.from_arguments()
+    job = BaselineJob.from_arguments()
     commands = job.commands
     objects = [str(job.out / f"support{index}.o") for index in range(len(commands.support))]
 

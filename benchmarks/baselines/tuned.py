@@ -9,14 +9,14 @@ import sys
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
-from benchmarks.baselines.job import ENGINE, IMAGE, SOURCE, TIMEOUT_SECONDS, Job
+from benchmarks.baselines.job import ENGINE, IMAGE, SOURCE, TIMEOUT_SECONDS, BaselineJob
 
 if TYPE_CHECKING:
     from benchmarks.baselines.case import Array
 
 
 def main() -> int:
-    job = Job.from_arguments()
+    job = BaselineJob.from_arguments()
     (job.out / "build.ninja").write_text(_ninja_file(job))
     ninja = [job.commands.ninja, "-j", str(job.cores), "-k", "0"]
     # The shared objects are built while the generator is imported and does its work.
@@ -32,7 +32,7 @@ def main() -> int:
     return job.finish(verdicts | {name: judge(job.out / name, expected[name]) for name in clean})
 
 
-def _generate(job: Job) -> dict[str, list["Array"]]:
+def _generate(job: BaselineJob) -> dict[str, list["Array"]]:
     """Returns the right outputs of each case that the generator took."""
     import onnx
     from emx_onnx_cgen.compiler import Compiler, CompilerOptions
@@ -53,7 +53,7 @@ def _generate(job: Job) -> dict[str, list["Array"]]:
     return expected
 
 
-def _ninja_file(job: Job) -> str:
+def _ninja_file(job: BaselineJob) -> str:
     def words(command: list[str]) -> str:
         return shlex.join(command).replace("$", "$$")
 
@@ -71,7 +71,7 @@ def _ninja_file(job: Job) -> str:
     return "\n".join([*lines, ""])
 
 
-def _run_tests(job: Job, names: list[str]) -> list[str]:
+def _run_tests(job: BaselineJob, names: list[str]) -> list[str]:
     """Returns the cases whose emulator exited cleanly."""
     emulator = " ".join(f"[==[{word}]==]" for word in job.commands.emulator)
     tests = (

@@ -14,6 +14,8 @@ _LOCKING = (threading.Condition.__enter__.__code__, threading.Condition.__exit__
 
 
 class Signalled(KeyboardInterrupt):
+    """An interrupt that knows which signal caused it."""
+
     def __init__(self, number: int) -> None:
         self.number = number
 

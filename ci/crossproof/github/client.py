@@ -17,7 +17,7 @@ from crossproof.base.errors import CrossproofError, EnvironmentFailure, UsageErr
 from crossproof.base.files import replacing
 from crossproof.base.progress import Progress
 from crossproof.formats.bundle.archive import MAX_UNPACKED_BYTES
-from crossproof.github.runs import Run
+from crossproof.github.runs import WorkflowRun
 from crossproof.store.transfer.https import new_session
 from crossproof.store.transfer.retry import Interrupted, retrying
 
@@ -47,7 +47,7 @@ class _Page(BaseModel):
 
 
 class Client:
-    def __init__(self, run: Run, token: str | None, progress: Progress) -> None:
+    def __init__(self, run: WorkflowRun, token: str | None, progress: Progress) -> None:
         self._run = run
         self._token = token
         self._progress = progress

@@ -17,6 +17,8 @@ _NOT_LICENSED = "The licensed toolchain is not used:"
 
 @dataclass(frozen=True)
 class Circumstances:
+    """What decides whether a CI run can reach licensed tools."""
+
     fork: bool
     has_store: bool
     """Whether the CI variables name a store or a role."""

@@ -22,7 +22,7 @@ _GH_VARIABLES = ("HOME", "PATH", "GH_CONFIG_DIR", "XDG_CONFIG_HOME", "DBUS_SESSI
 
 
 @dataclass(frozen=True)
-class Run:
+class WorkflowRun:
     server: str
     repository: str
     id: int
@@ -46,7 +46,7 @@ class Run:
         return f"{self.server}/api/v3"
 
 
-def parse_run_url(url: str) -> Run | None:
+def parse_run_url(url: str) -> WorkflowRun | None:
     """None if `url` is not that of a run, or of one of its jobs or artifacts."""
     parts = urlsplit(url)
     server = f"{parts.scheme}://{parts.netloc.lower()}".replace("://www.github.", "://github.")
@@ -57,7 +57,7 @@ def parse_run_url(url: str) -> Run | None:
                 "Copy it from the browser's address bar.",
             )
         artifact = int(match["artifact"]) if match["artifact"] else None
-        return Run(server, match["repository"], int(match["run"]), artifact)
+        return WorkflowRun(server, match["repository"], int(match["run"]), artifact)
     if server == ci_job.PUBLIC_SERVER and re.match(
         r"/[^/]+/[^/]+/(pull|commit|actions)\b", parts.path
     ):
@@ -68,7 +68,7 @@ def parse_run_url(url: str) -> Run | None:
     return None
 
 
-def find_token(run: Run, executor: Executor) -> str | None:
+def find_token(run: WorkflowRun, executor: Executor) -> str | None:
     """A token goes only to the host that it was set for, whatever URL is pasted."""
     names: list[str] = []
     if run.host == os.environ.get("GH_HOST", "").lower() and run.server != ci_job.PUBLIC_SERVER:

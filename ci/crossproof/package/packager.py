@@ -31,7 +31,7 @@ from crossproof.plan.cases import Case, Plan, PlannedTarget
 from crossproof.plan.guest_files import guest_files
 from crossproof.run.device import DeviceUnderTest, device_for
 from crossproof.run.emulator import find_emulator
-from crossproof.run.standalone.arguments import launch_for
+from crossproof.run.standalone.arguments import command_line_for
 from crossproof.store.installation import Installation
 from crossproof.tensors.spec import NO_TENSORS, Signature, zeros
 from crossproof.workspace.fetch import Fetched
@@ -217,13 +217,13 @@ class _Packer:
         assert program.standalone
         inputs = stimulus.inputs_path(self._workspace.work)
         try:
-            launch = launch_for(program, self._plan.project.root, signature, inputs)
+            given = command_line_for(program, self._plan.project.root, signature, inputs)
         except UsageError as error:
             return Failure.from_error(error, f"{program.model.shown_path}: ")
         return StandaloneRun(
             image=self._image(case, image, files),
-            arguments=launch.arguments,
-            guest_files={name: files.add(path) for name, path in launch.files.items()},
+            arguments=given.arguments,
+            guest_files={name: files.add(path) for name, path in given.files.items()},
             rules=program.standalone.rules,
             expectation=expectation,
             timeout=case.timeout,

@@ -8,13 +8,13 @@ from pathlib import Path
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.github.client import Artifact, Client
 from crossproof.github.names import target_of
-from crossproof.github.runs import Run, find_token
+from crossproof.github.runs import WorkflowRun, find_token
 from crossproof.store.access import require_network
 from crossproof.workspace.workspace import Workspace
 
 
 def download_artifacts(
-    workspace: Workspace, run: Run, folder: Path, names: Sequence[str], cases: Sequence[str]
+    workspace: Workspace, run: WorkflowRun, folder: Path, names: Sequence[str], cases: Sequence[str]
 ) -> dict[str, Path]:
     """The files, by artifact name. `names` and `cases` are globs, and may be empty."""
     require_network(run.url)
@@ -27,7 +27,7 @@ def download_artifacts(
 
 
 def _choose(
-    run: Run, listed: Sequence[Artifact], names: Sequence[str], cases: Sequence[str]
+    run: WorkflowRun, listed: Sequence[Artifact], names: Sequence[str], cases: Sequence[str]
 ) -> list[Artifact]:
     if run.artifact is not None:
         if linked := [each for each in listed if each.id == run.artifact]:

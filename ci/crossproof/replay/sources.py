@@ -55,7 +55,7 @@ def open_bundles(
     artifacts: Sequence[str] = (),
 ) -> list[Bundle]:
     """One bundle a target. With `cases`, only the bundles that hold one of them."""
-    finder = _Finder(workspace, cases, artifacts)
+    finder = _BundleFinder(workspace, cases, artifacts)
     found = [each for source in sources for each in finder.find(source)]
     if artifacts and not finder.asked_github:
         raise UsageError("--artifact chooses among a GitHub run's artifacts.", "Leave it out.")
@@ -114,7 +114,7 @@ def _holds(bundle: Bundle, patterns: Sequence[str]) -> bool:
     return any(pattern in ids or fnmatch.filter(ids, pattern) for pattern in patterns)
 
 
-class _Finder:
+class _BundleFinder:
     def __init__(self, workspace: Workspace, cases: Sequence[str], names: Sequence[str]) -> None:
         self._workspace = workspace
         self._cases = cases

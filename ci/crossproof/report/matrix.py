@@ -12,7 +12,7 @@ _MAX_INPUTS_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Row:
+class ModelRow:
     label: str
     cells: list[list[Result]]
     """One for each target."""
@@ -30,7 +30,7 @@ class Row:
 @dataclass(frozen=True)
 class ResultGrid:
     headings: list[str]
-    rows: list[Row]
+    rows: list[ModelRow]
 
 
 def of(results: Results) -> ResultGrid:
@@ -49,7 +49,7 @@ def of(results: Results) -> ResultGrid:
     return ResultGrid(
         headings=[_heading(target, results) for target in columns],
         rows=[
-            Row(label, [cells.get(target, []) for target in columns])
+            ModelRow(label, [cells.get(target, []) for target in columns])
             for (label, _), cells in rows.items()
         ],
     )

@@ -3,8 +3,8 @@
 import struct
 
 
-class FlatTable(dict):
-    """By field number: bytes are stored in place, and anything else is pointed to."""
+class Fields(dict):
+    """A table by field number: bytes are stored in place, and anything else is pointed to."""
 
 
 def _vector(code, *items):
@@ -12,31 +12,31 @@ def _vector(code, *items):
 
 
 def _union(tag, body):
-    return FlatTable({0: bytes([tag]), 1: body})
+    return Fields({0: bytes([tag]), 1: body})
 
 
 def _planned(offset):
     """A float32[3] in buffer 1."""
-    place = FlatTable({0: struct.pack("<I", 1), 1: struct.pack("<I", offset)})
-    return _union(5, FlatTable({0: b"\6", 2: _vector("i", 3), 3: _vector("B", 0), 6: place}))
+    place = Fields({0: struct.pack("<I", 1), 1: struct.pack("<I", offset)})
+    return _union(5, Fields({0: b"\6", 2: _vector("i", 3), 3: _vector("B", 0), 6: place}))
 
 
 def _program():
-    alpha = FlatTable({0: struct.pack("<q", 2)})
-    call = _union(1, FlatTable({1: _vector("i", 0, 0, 2, 1, 1)}))
+    alpha = Fields({0: struct.pack("<q", 2)})
+    call = _union(1, Fields({1: _vector("i", 0, 0, 2, 1, 1)}))
     method = {
         0: "forward",
         2: [_planned(0), _planned(16), _union(2, alpha)],
         3: _vector("i", 0),
         4: _vector("i", 1),
-        5: [FlatTable({2: [call]})],
-        6: [FlatTable({0: "aten::add", 1: "out"})],
+        5: [Fields({2: [call]})],
+        6: [Fields({0: "aten::add", 1: "out"})],
         7: [],
         8: _vector("q", 0, 32),
     }
     # These two have a field in the same place, one of 8 bytes and one of 4.
-    segment, constants = FlatTable({1: bytes(8)}), FlatTable({1: _vector("Q", 0)})
-    return FlatTable({1: [FlatTable(method)], 4: [segment], 5: constants})
+    segment, constants = Fields({1: bytes(8)}), Fields({1: _vector("Q", 0)})
+    return Fields({1: [Fields(method)], 4: [segment], 5: constants})
 
 
 def program_bytes(*, vtables, shared=False, spare_fields=0):
@@ -53,7 +53,7 @@ def program_bytes(*, vtables, shared=False, spare_fields=0):
         struct.pack_into("<I", data, at, write(item) - at)
 
     def write(item):
-        if isinstance(item, FlatTable):
+        if isinstance(item, Fields):
             return write_table(item)
         align(4)
         start, items = len(data), item.encode() if isinstance(item, str) else item

@@ -26,7 +26,7 @@ from crossproof.store.store import Store
 
 
 class Examiner:
-    """Checks each recipe once, however many targets use it."""
+    """The checker of targets and runners. It checks each recipe once, however many use it."""
 
     def __init__(self, project: ProjectFile, store: Store) -> None:
         self._project = project

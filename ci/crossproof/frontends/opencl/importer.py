@@ -27,6 +27,8 @@ _SIZES = {
 
 @dataclass(frozen=True)
 class Device:
+    """An OpenCL device's name and limits."""
+
     name: str
     parameters: dict[str, str | int]
     """For the launcher that holds a kernel to these limits."""

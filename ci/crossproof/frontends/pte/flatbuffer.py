@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Corrupt(ValueError):
-    """Its text completes "the file is truncated or corrupt: ..."."""
+    """A file breaks the format. Its text completes "the file is truncated or corrupt: ..."."""
 
 
 def unpack(data: bytes, at: int, code: str, count: int = 1) -> tuple[Any, ...]:
@@ -24,7 +24,7 @@ def _follow(data: bytes, at: int) -> int:
 
 @dataclass(frozen=True)
 class FlatTable:
-    """Fields go by number, and their types by `struct` code. An absent one is zero or empty."""
+    """A table. Fields go by number and by `struct` code, and an absent one is zero or empty."""
 
     data: bytes
     at: int

@@ -10,7 +10,7 @@ from crossproof.run.device import DeviceUnderTest
 from crossproof.tensors.spec import Signature
 
 Hosts = Mapping[PlannedTarget, DeviceUnderTest | Failure]
-"""The emulator of each target that references run on."""
+"""The device of each target that references run on."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class LayerTrace:
 
 @dataclass(frozen=True)
 class Expected:
+    """A reference's outputs for one stimulus."""
+
     path: Path
     """A record stream."""
     source: str
@@ -33,6 +35,8 @@ class Expected:
 
 @dataclass(frozen=True)
 class Question:
+    """What a reference needs to know beside its stimulus."""
+
     signature: Signature
     timeout: float
 

@@ -26,7 +26,7 @@ from crossproof.run.driver import Ran
 from crossproof.run.ending import Completed, run_image
 from crossproof.run.invocation import Invocation
 from crossproof.run.standalone import printout
-from crossproof.run.standalone.arguments import launch_for
+from crossproof.run.standalone.arguments import command_line_for
 from crossproof.run.standalone.ending import read_standalone_ending
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import Signature
@@ -137,7 +137,7 @@ def _print(
     """Run a standalone runner. `invocation` is as it would be for the harness."""
     assert program.standalone and invocation.inputs
     try:
-        given = launch_for(program, root, signature, invocation.inputs)
+        given = command_line_for(program, root, signature, invocation.inputs)
     except UsageError as error:
         return Failure.from_error(error, f"{program.model.shown_path}: ")
     invocation = replace(invocation, arguments=given.arguments, files=given.files)

@@ -19,7 +19,7 @@ _Held = tuple[str, ShardRecord]
 
 @dataclass
 class ShardAudit:
-    """Each finding is a sentence that names the shards."""
+    """What is wrong with one target's shards, in sentences that name them."""
 
     shards: list[ShardRecord]
     """Empty if some cases were run by themselves, which may make up for a shard."""

@@ -12,7 +12,7 @@ from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.invocation import IMAGE, CaseFolder
 from crossproof.run.shared_qemu.gdb_remote import Unexpected
-from crossproof.run.shared_qemu.program import read_program
+from crossproof.run.shared_qemu.image import read_image
 from crossproof.run.shared_qemu.qemu import Qemu
 from crossproof.workspace.workspace import Workspace
 
@@ -53,17 +53,17 @@ class SharedQemu:
         """None unless the image exits with status 0."""
         if self._losses >= _FREE_LOSSES + self._gains // _GAINS_FOR_A_LOSS:
             return None
-        if (program := read_program(case.linked[IMAGE])) is None:
+        if (image := read_image(case.linked[IMAGE])) is None:
             return None
-        kind = (tuple(step.argv), program.layout)
+        kind = (tuple(step.argv), image.layout)
         qemu = self._borrow(kind)
         try:
-            if qemu is None or not qemu.load(case, program):
+            if qemu is None or not qemu.load(case, image):
                 if qemu:
                     qemu.close()
                 lasting = replace(step.limits, seconds=_SECONDS_A_CASE * _CASES_A_QEMU)
-                qemu = Qemu(self._folder, replace(step, limits=lasting), case, program)
-                qemu.load(case, program)
+                qemu = Qemu(self._folder, replace(step, limits=lasting), case, image)
+                qemu.load(case, image)
             seconds = min(_SECONDS_A_CASE, step.limits.seconds / 2)
             printed, written = qemu.run(case, seconds)
         except BaseException as error:

@@ -37,7 +37,7 @@ def small_pages() -> Iterator[None]:
 
 
 class GuestMemory:
-    """Raises OSError where /proc does not allow it."""
+    """A QEMU's guest memory as it was at the start. Raises OSError where /proc denies access."""
 
     def __init__(self, pid: int, cleanup: ExitStack) -> None:
         process = Path("/proc", str(pid))

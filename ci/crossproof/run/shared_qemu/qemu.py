@@ -16,14 +16,14 @@ from crossproof.run.guest_access import sort_requests
 from crossproof.run.invocation import CaseFolder
 from crossproof.run.shared_qemu.gdb_remote import GdbRemote, Unexpected, monitor, writes
 from crossproof.run.shared_qemu.guest_memory import GuestMemory, small_pages
-from crossproof.run.shared_qemu.program import CLEAN_EXIT, LoadableImage
+from crossproof.run.shared_qemu.image import CLEAN_EXIT, LoadableImage
 
 _CONTROL_SECONDS = 10
 _MAX_RESULT_BYTES = 16 << 20
 
 
 class Qemu:
-    """After Unexpected or OSError, it is fit only to be closed."""
+    """A running QEMU. After Unexpected or OSError, it is fit only to be closed."""
 
     def __init__(self, parent: Path, step: Step, case: CaseFolder, first: LoadableImage) -> None:
         self.cases_run = 0
@@ -52,16 +52,16 @@ class Qemu:
     def close(self) -> None:
         self._cleanup.close()
 
-    def load(self, case: CaseFolder, program: LoadableImage) -> bool:
+    def load(self, case: CaseFolder, image: LoadableImage) -> bool:
         """False if QEMU still has code of the last case's, such as what it generated in RAM."""
         if self.cases_run:
-            self._reset(program)
+            self._reset(image)
         self.cases_run += 1
         for entry in list(os.scandir(self._folder)):
             (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
         case.fill(self._folder)
-        self._load(program.contents)
-        self._code = program.code
+        self._load(image.contents)
+        self._code = image.code
         return self.cases_run == 1 or not self._has_translated_code()
 
     def run(self, case: CaseFolder, seconds: float) -> tuple[str, bytes]:

@@ -13,13 +13,15 @@ from crossproof.tensors.spec import Signature
 
 
 @dataclass(frozen=True)
-class Launch:
+class CommandLine:
     arguments: tuple[str, ...]
     files: dict[str, Path]
     """By the path at which the program finds each."""
 
 
-def launch_for(program: Program, root: Path, signature: Signature, inputs: Path) -> Launch:
+def command_line_for(
+    program: Program, root: Path, signature: Signature, inputs: Path
+) -> CommandLine:
     """`inputs` is a record stream. Each tensor's bytes are written to a file beside it."""
     settings, model = program.standalone, program.model
     assert settings is not None
@@ -37,4 +39,4 @@ def launch_for(program: Program, root: Path, signature: Signature, inputs: Path)
             given[name] = folder / name
             given[name].write_bytes(tensor.tobytes())
     files = guest_files(program, root, beside=given)
-    return Launch(tuple(templates.expand_all(settings.arguments, variables)), files | given)
+    return CommandLine(tuple(templates.expand_all(settings.arguments, variables)), files | given)

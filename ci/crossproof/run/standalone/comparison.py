@@ -28,6 +28,8 @@ _OUTPUTS_SHOWN = 8
 
 @dataclass(frozen=True)
 class Verdict:
+    """What a comparison of printed outputs found, before budgets and xfails."""
+
     status: str
     message: str = ""
     max_abs_error: float | None = None

@@ -19,7 +19,7 @@ _PRINTF_PRECISION = 6
 
 
 class Unreadable(Exception):
-    """Holds a sentence about what was printed."""
+    """A printout cannot be read as outputs. Its text is a sentence that says why."""
 
 
 def read_numbers(words: Sequence[str], dtype: str, rules: ConsoleRules) -> Array:

@@ -17,7 +17,7 @@ _EXECUTABLE = 1
 
 @dataclass(frozen=True)
 class Layout:
-    """Images may share an emulator only if they agree on this, since it resets as for the first."""
+    """What images must agree on to share an emulator, since it resets as for the first."""
 
     entry: int
     stack_bottom: int
@@ -34,19 +34,19 @@ class LoadableImage:
     """The addresses that it runs from, which may be in RAM."""
 
     def unloaded_part(self, addresses: range) -> range:
-        """`addresses`, less any at their start that loading this program overwrites."""
+        """`addresses`, less any at their start that loading this image overwrites."""
         for at, data in sorted(self.contents.items()):
             if at <= addresses.start < at + len(data):
                 addresses = range(at + len(data), addresses.stop)
         return addresses
 
 
-def read_program(image: Path) -> LoadableImage | None:
+def read_image(path: Path) -> LoadableImage | None:
     """None if it cannot run in a shared emulator."""
-    if image.stat().st_size > _MAX_FILE_BYTES:
+    if path.stat().st_size > _MAX_FILE_BYTES:
         return None
     try:
-        elf = Elf.read(image)
+        elf = Elf.read(path)
     except NotElf:
         return None
     names = ("crossproof_stack_bottom", "crossproof_ram_end", _MARKS_ITS_EXIT)
