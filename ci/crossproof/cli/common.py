@@ -1,5 +1,6 @@
 """What the commands share: their consoles, and the step from flags to values."""
 
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -66,9 +67,16 @@ def workspace(arguments: Namespace, plan: Plan, *, bundles: bool) -> Iterator[Wo
 
 @contextmanager
 def hiding_secrets(workspace: Workspace, plan: Plan) -> Iterator[None]:
-    """Hides what the plan takes from the environment, in an error that ends the block too."""
+    """Hides what the plan takes from the environment, from --verbose and in errors too."""
     for definition in expanded_definitions(plan):
         workspace.secrets.learn(definition)
+
+    def hide(record: logging.LogRecord) -> bool:
+        record.msg, record.args = workspace.secrets.hidden(record.getMessage()), ()
+        return True
+
+    for handler in logging.getLogger("crossproof").handlers:  # They last as long as the command.
+        handler.addFilter(hide)
     try:
         yield
     except CrossproofError as error:

@@ -124,6 +124,13 @@ def test_a_command_that_makes_a_model(run):
     assert "status 1: no ${env.TOKEN}" in run.one(name="made")["message"]
 
 
+def test_verbose_hides_a_folder_that_holds_the_project(tmp_path):
+    top = tmp_path / "top-s3cr3t-name"
+    project(top / "p", {"r": {"sources": ["${env.TOP}/p/engine.c"]}})
+    run = crossproof(top / "p", "test", "-v", "--no-cache", env=os.environ | {"TOP": str(top)})
+    assert ("$ cd " in run.stderr, top.name in run.stderr) == (True, False), run.stderr
+
+
 def test_a_targets_toolchain(tmp_path, env):
     project(tmp_path, {"r": {"sources": ["engine.c"]}}, target="mine")
     with (tmp_path / "crossproof.yaml").open("a") as config:
