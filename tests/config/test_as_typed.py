@@ -157,6 +157,7 @@ def test_a_checksum_may_be_pasted_from_any_tool(plan, written):
         ("models: a.onnx\ntargets:", 2, "'targets' has no value"),
         ("x-none: &none\n" + MODEL + "timeout: *none", 5, "'timeout' has no value"),
         ("models: @a.onnx", 1, "found character '@'"),
+        pytest.param(f"models: a{'[' * 200_000}: b", 1, "indentation", id="long-line"),
         ("models: [a.onnx", 1, "expected ',' or ']'"),
         ("# caf\xe9 caf\xe9\nmodels: \x01\n\n", 2, "control character"),
         ("seed:\xa01\nmodels: a.onnx", 1, "no-break"),

@@ -9,6 +9,7 @@ from crossproof.base.errors import UsageError
 BACKSLASH_REMEDY = "Use single quotes round a value with backslashes."
 ALIAS_REMEDY = 'Put quotes round a value that starts with *, as in "*.onnx".'
 
+_LONGEST_LINE = 500  # On a longer one, the patterns could take minutes.
 _CONFLICT = re.compile(r"<{7} ")
 # What a line has, what is wrong with it, and the remedy.
 _TYPOS = (
@@ -62,6 +63,6 @@ def _typo(name: str, text: str, line: int, error: yaml.MarkedYAMLError) -> Usage
     suspects = 2 if "mapping values" in str(error.problem) else 1
     for number, written in list(enumerate(lines, 1))[-suspects:]:
         for pattern, problem, remedy in _TYPOS:
-            if re.search(pattern, written.partition("#")[0]):
+            if re.search(pattern, written[:_LONGEST_LINE].partition("#")[0]):
                 return UsageError(f"{name}:{number}: {problem}.", remedy)
     return None

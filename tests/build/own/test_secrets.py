@@ -126,6 +126,7 @@ def test_a_command_that_makes_a_model(run):
 
 def test_verbose_hides_a_folder_that_holds_the_project(tmp_path):
     top = tmp_path / "top-s3cr3t-name"
+    (top / "p").mkdir(parents=True)
     project(top / "p", {"r": {"sources": ["${env.TOP}/p/engine.c"]}})
     run = crossproof(top / "p", "test", "-v", "--no-cache", env=os.environ | {"TOP": str(top)})
     assert ("$ cd " in run.stderr, top.name in run.stderr) == (True, False), run.stderr
