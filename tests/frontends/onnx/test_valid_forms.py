@@ -9,6 +9,7 @@ from onnx.reference import ReferenceEvaluator
 from onnx.shape_inference import infer_shapes
 from onnxruntime.quantization import quantize_dynamic
 
+from crossproof.frontends.onnx.saturation import avoid_saturation
 from tests.frontends.onnx import recurrent
 from tests.frontends.onnx.making import parse, referenced
 from tests.support import crossproof
@@ -166,6 +167,10 @@ def test_sweep_of_recurrent_attributes(tmp_path):
     ]
     quantize_dynamic(infer_shapes(recurrent.model_of("LSTM", forms, rng)), quantised)
     assert sum(n.op_type == "DynamicQuantizeLSTM" for n in onnx.load(quantised).graph.node) == 6
+    # Signed weights would saturate in the reference, though only on some CPUs.
+    unsigned = avoid_saturation(onnx.load(quantised)).graph.node
+    cells = [node for node in unsigned if node.op_type == "DynamicQuantizeLSTM"]
+    assert all(cell.input[at].startswith("unsigned") for cell in cells for at in (1, 2, 9, 11))
     run = run_models(tmp_path, recurrent_models(16, 1), "host")
     assert (run.statuses(), len(run.results)) == ({"pass"}, 20), run.text
 

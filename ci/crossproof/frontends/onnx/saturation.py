@@ -31,8 +31,8 @@ class _Operand(NamedTuple):
 
 _QLINEAR = (_Operand(0, 2), _Operand(3, 5))
 _INTEGER = (_Operand(0, 2), _Operand(1, 3))
-# The activations, if they arrive quantised, and the weights.
-_PRODUCTS: dict[str, tuple[_Operand | None, _Operand]] = {
+# The activations, if they arrive quantised, and each set of weights.
+_PRODUCTS: dict[str, tuple[_Operand | None, ...]] = {
     "QLinearConv": _QLINEAR,
     "QLinearMatMul": _QLINEAR,
     "QGemm": _QLINEAR,
@@ -40,6 +40,7 @@ _PRODUCTS: dict[str, tuple[_Operand | None, _Operand]] = {
     "MatMulInteger": _INTEGER,
     "MatMulIntegerToFloat": (_Operand(0, 4), _Operand(1, 5)),
     "DynamicQuantizeMatMul": (None, _Operand(1, 3)),
+    "DynamicQuantizeLSTM": (None, _Operand(1, 9), _Operand(2, 11)),
     "QAttention": (_Operand(0, 6), _Operand(1, 7)),
 }
 
@@ -62,8 +63,8 @@ def _rewrite(graph: onnx.GraphProto, outer_types: dict[str, int], taken: set[str
     for node in graph.node:
         for inner in subgraphs(node):
             _rewrite(inner, types, taken)
-        if node.op_type in _PRODUCTS:
-            activations, weights = _PRODUCTS[node.op_type]
+        activations, *all_weights = _PRODUCTS.get(node.op_type, (None,))
+        for weights in filter(None, all_weights):
             first = _type(node, activations, types) if activations else TensorProto.UINT8
             match first, _type(node, weights, types):
                 case TensorProto.UINT8, TensorProto.INT8:
