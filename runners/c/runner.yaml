@@ -4,5 +4,4 @@ keys: [function, signature, constants]
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.c.prepare]
   depends_on: {}
-  streams: true
 include_dirs: [include]

@@ -6,7 +6,6 @@ bare_metal: false
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.pte.describe]
   depends_on: {}
-  streams: true
 cmake: {folder: ., target: engine}
 targets:
   host:

@@ -4,8 +4,6 @@ keys: [dims]
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.onnx.prepare]
   depends_on: {packages: [emx_onnx_cgen, onnx, onnxruntime]}
-  streams: true
 reference:
   run: ["${python}", -P, -m, crossproof.frontends.onnx.reference]
   depends_on: {packages: [onnx, onnxruntime]}
-  streams: true

@@ -9,7 +9,6 @@ compiles_model: true
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.opencl.prepare]
   depends_on: {}
-  streams: true
 tools: [opencl-headers]
 sources: ["*.c"]
 include_dirs: [include]

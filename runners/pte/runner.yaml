@@ -8,7 +8,6 @@ note: crossproof's own small .pte interpreter, not ExecuTorch. Its kernels are p
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.pte.prepare]
   depends_on: {}
-  streams: true
 sources: ["*.c", "kernels/*.c"]
 include_dirs: [include]
 # -Os is what keeps every operator within 64 KiB of Cortex-M0 flash.

@@ -1,4 +1,3 @@
-import os
 import sys
 
 import pytest
@@ -87,7 +86,7 @@ def test_a_declared_folder_includes_what_it_links_to_and_no_bytecode(prepare, tm
 def test_a_command_that_replaces_another_inherits_no_declaration(tmp_path, own):
     config = {"define": {"runners": {"r": {"extends": "onnx", "reference": own}}}}
     runner = load_project(write_project(tmp_path, config) / "crossproof.yaml").catalog.runners["r"]
-    assert (runner.reference.depends_on, runner.reference.streams) == (None, False)
+    assert runner.reference.depends_on is None
     assert runner.prepare == ONNX
 
 
@@ -95,24 +94,3 @@ def test_a_command_that_replaces_another_inherits_no_declaration(tmp_path, own):
 def test_a_command_that_is_killed_is_the_machines_failure(prepare, script, cause):
     failure, _ = prepare(("sh", "-c", script))
     assert (failure.status, failure.cause) == ("error", cause)
-
-
-def test_an_answer_is_passed_on_while_its_process_is_at_the_next_job(tmp_path):
-    (tmp_path / "quick.onnx").touch()
-    os.mkfifo(tmp_path / "held.onnx")
-    heard = []
-    paths = {name: str(tmp_path / f"{name}.onnx") for name in ("quick", "held")}
-    jobs = {
-        name: Job("", ONNX, tmp_path / name, PrepareJob(path=at, settings=Model(path=at)), 60, None)
-        for name, at in paths.items()
-    }
-
-    def early(answers):
-        heard.append(dict(answers))
-        if "quick" in answers:
-            (tmp_path / "held.onnx").write_bytes(b"junk")
-
-    batches = JobBatches(new_workspace(tmp_path, 1, Progress()), tmp_path, Prepared)
-    answers = batches.run("", jobs, early)
-    assert heard[0] == {"quick": answers["quick"]}
-    assert "not an ONNX model" in answers["held"].message

@@ -1,6 +1,7 @@
 import signal
 import threading
 import time
+from concurrent import futures
 from functools import partial
 
 import pytest
@@ -57,7 +58,9 @@ def test_background_work_gives_way_and_what_is_left_stays_undone(tmp_path):
         started.wait()
         background(lambda: done.append("late") or time.sleep(0.5))
         background(lambda: done.append("left"))
-        workspace.each("", done.append, ["needed", "too"], while_waiting=go_on.set)
+        needed = [workspace.workers.submit(partial(done.append, it)) for it in ("needed", "too")]
+        go_on.set()
+        futures.wait(needed)
     assert done in (["first", "needed", "too"], ["first", "needed", "too", "late"])
 
 

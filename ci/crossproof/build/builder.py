@@ -1,7 +1,7 @@
 """Builds every image that a plan's cases and their references need."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -76,19 +76,14 @@ def building(
         if isinstance(each, Toolchain)
     }
     builder = ImageBuilder(workspace, workspace.roots(root), sources)
-    jobs = LinkJobs(pairs, _runners(toolchains, fetched, pairs) | unfetched)
-
+    runners = _runners(toolchains, fetched, pairs) | unfetched
     with workspace.in_background() as background:
-
-        def on_prepared(programs: Mapping[Program, PreparedProgram | Failure]) -> None:
-            builder.compile_in_background(background, jobs.add(programs))
-
         # What nearly any image needs, for while the engines are not yet known.
-        builder.compile_in_background(
-            background, [LinkJob(each, Engine((), ())) for each in sources]
-        )
-        prepared = prepare_programs(workspace, root, [each for _, each in pairs], on_prepared)
-        on_prepared(prepared)
+        engineless = [LinkJob(each, Engine((), ())) for each in sources]
+        builder.compile_in_background(background, engineless)
+        prepared = prepare_programs(workspace, root, [each for _, each in pairs])
+        jobs = LinkJobs(pairs, runners, prepared)
+        builder.compile_in_background(background, jobs.ready)
         yield Build(prepared, cache(partial(_images, workspace, plan, builder, jobs)))
 
 

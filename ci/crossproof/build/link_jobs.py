@@ -1,4 +1,4 @@
-"""Works out the engine of each target and program, as the programs are prepared."""
+"""Works out the engine of each target and program."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -15,24 +15,15 @@ class LinkJobs:
     """The link job of each pair, or else its failure."""
 
     def __init__(
-        self, pairs: Sequence[Pair], runners: Mapping[RunnerKey, EquippedRunner | Failure]
+        self,
+        pairs: Sequence[Pair],
+        runners: Mapping[RunnerKey, EquippedRunner | Failure],
+        prepared: Mapping[Program, PreparedProgram | Failure],
     ) -> None:
-        self._pairs = pairs
-        self._runners = runners
-        self._prepared: dict[Program, PreparedProgram | Failure] = {}
-        self._jobs: dict[Pair, LinkJob | Failure | BuildRequest] = {}
-        """A BuildRequest still waits for its runner's own build."""
-
-    def add(self, prepared: Mapping[Program, PreparedProgram | Failure]) -> list[LinkJob]:
-        """Returns the jobs that this makes known, and whose engines can be compiled at once."""
-        new = {
-            (target, program): self._job(target, program, prepared[program])
-            for target, program in self._pairs
-            if program in prepared and (target, program) not in self._jobs
-        }
-        self._prepared |= prepared
-        self._jobs |= new
-        return [each for each in new.values() if isinstance(each, LinkJob)]
+        self._runners, self._prepared = runners, prepared
+        self._jobs = {pair: self._job(*pair) for pair in pairs}
+        self.ready = [job for job in self._jobs.values() if isinstance(job, LinkJob)]
+        self.for_own_builds = [job for job in self._jobs.values() if isinstance(job, BuildRequest)]
 
     def hosted(self, failed: Iterable[Pair]) -> "LinkJobs":
         """New jobs for those that were built as on bare metal, and need not have been."""
@@ -42,27 +33,19 @@ class LinkJobs:
             if isinstance(runner, EquippedRunner) and runner.cxxflags
         }
         pairs = [(target, each) for target, each in failed if (target, each.runner_name) in strict]
-        jobs = LinkJobs(pairs, {key: runner.hosted() for key, runner in strict.items()})
-        jobs.add(self._prepared)
-        return jobs
-
-    @property
-    def for_own_builds(self) -> list[BuildRequest]:
-        return [job for pair in self._pairs if isinstance(job := self._jobs[pair], BuildRequest)]
+        hosted = {key: runner.hosted() for key, runner in strict.items()}
+        return LinkJobs(pairs, hosted, self._prepared)
 
     def link_jobs(
         self, built: Mapping[BuildRequest, BuildOutput | Failure]
     ) -> dict[Pair, LinkJob | Failure]:
-        link_jobs = {}
-        for pair in self._pairs:
-            job = self._jobs[pair]
-            link_jobs[pair] = _link_job(job, built[job]) if isinstance(job, BuildRequest) else job
-        return link_jobs
+        return {
+            pair: _link_job(job, built[job]) if isinstance(job, BuildRequest) else job
+            for pair, job in self._jobs.items()
+        }
 
-    def _job(
-        self, target: PlannedTarget, program: Program, prepared: PreparedProgram | Failure
-    ) -> LinkJob | Failure | BuildRequest:
-        if isinstance(prepared, Failure):
+    def _job(self, target: PlannedTarget, program: Program) -> LinkJob | Failure | BuildRequest:
+        if isinstance(prepared := self._prepared[program], Failure):
             return prepared
         if isinstance(runner := self._runners[target, program.runner_name], Failure):
             return runner

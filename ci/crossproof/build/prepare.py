@@ -1,6 +1,6 @@
 """Has each runner describe its models and generate their code."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,12 +22,8 @@ class PreparedProgram:
 
 
 def prepare_programs(
-    workspace: Workspace,
-    project_root: Path,
-    programs: Iterable[Program],
-    early: Callable[[Mapping[Program, PreparedProgram | Failure]], None] = lambda _: None,
+    workspace: Workspace, project_root: Path, programs: Iterable[Program]
 ) -> dict[Program, PreparedProgram | Failure]:
-    """`early` hears of some of them while the rest are under way."""
     prepared: dict[Program, PreparedProgram | Failure] = {}
     jobs = {}
     programs = list(dict.fromkeys(programs))
@@ -48,14 +44,8 @@ def prepare_programs(
             prepared[program] = PreparedProgram(
                 folder, Prepared(signature=model.settings.signature)
             )
-
-    def checked(
-        answers: Mapping[Program, Prepared | Refusal | Failure],
-    ) -> dict[Program, PreparedProgram | Failure]:
-        return {each: _checked(each, jobs[each].folder, answer) for each, answer in answers.items()}
-
-    batches = JobBatches(workspace, project_root, Prepared)
-    return prepared | checked(batches.run("Preparing models", jobs, lambda e: early(checked(e))))
+    answers = JobBatches(workspace, project_root, Prepared).run("Preparing models", jobs)
+    return prepared | {each: _checked(each, jobs[each].folder, answers[each]) for each in jobs}
 
 
 def _checked(

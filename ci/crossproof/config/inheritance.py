@@ -46,24 +46,14 @@ def merge(base: Table, changes: Table) -> Table:
         if key != written_key:
             value = _concatenate(inherited, value, changes.places[written_key])
         elif isinstance(value, Table):
-            value = merge(_to_inherit(inherited, value), value)
+            own, value = value, merge(inherited if isinstance(inherited, Table) else Table(), value)
+            if own.keys() & {"run", "run+"} and "depends_on" not in own:
+                value.pop("depends_on", None)  # It was declared of another command.
         elif value is None and inherited is not None:
             del merged[key]
             continue
         merged[key], merged.places[key] = value, changes.places[written_key]
     return merged
-
-
-def _to_inherit(inherited: Any, changes: Table) -> Table:
-    """What is declared of one command says nothing of the command that takes its place."""
-    if not isinstance(inherited, Table):
-        return Table()
-    if changes.keys().isdisjoint({"run", "run+"}):
-        return inherited
-    kept = Table()
-    kept.update(item for item in inherited.items() if item[0] not in ("depends_on", "streams"))
-    kept.places = inherited.places
-    return kept
 
 
 def _concatenate(first: Any, second: Any, place: str) -> Items:

@@ -34,8 +34,6 @@ class JobCommand(Schema):
     run: Annotated[Many[str], Field(min_length=1)]
     depends_on: Dependencies | None = None
     """Without it, no answer is cached."""
-    streams: bool = False
-    """Whether it takes its jobs in order, and writes each answer last and atomically."""
 
 
 def _as_job_command(written: Any) -> Any:

@@ -2,8 +2,7 @@
 
 import signal
 import sys
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,8 +28,6 @@ Key = TypeVar("Key")
 Answer = TypeVar("Answer", bound=Schema)
 
 _MAX_BATCH = 250
-_STEADY_STREAM = 20
-"""With so many jobs, the first answers come early enough to keep a compiler busy."""
 _STEADY = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 
 
@@ -60,13 +57,7 @@ class JobBatches(Generic[Answer]):
         either: Any = answer_type | Refusal
         self._answers: TypeAdapter[Answer | Refusal] = TypeAdapter(either)
 
-    def run(
-        self,
-        label: str,
-        jobs: Mapping[Key, Job],
-        early: Callable[[dict[Key, Answer | Refusal | Failure]], None] | None = None,
-    ) -> dict[Key, Answer | Refusal | Failure]:
-        """`early` is given some of the answers while the rest are under way."""
+    def run(self, label: str, jobs: Mapping[Key, Job]) -> dict[Key, Answer | Refusal | Failure]:
         answers: dict[Key, Answer | Refusal | Failure] = {}
         by_command: dict[JobCommand, list[Key]] = {}
         cache_keys = {key: self._cache_key(job) for key, job in jobs.items()}
@@ -86,26 +77,9 @@ class JobBatches(Generic[Answer]):
                 answers[key] = found[jobs[key].folder]
                 self._remember(cache_keys[key], jobs[key], answers[key])
 
-        batches = [batch for each in by_command.items() for batch in self._split(*each)]
-        unheard = [deque(keys) for keys in batches if jobs[keys[0]].command.streams]
-        restored = dict(answers)
-
-        def pass_on_answers() -> None:
-            if early and (new := restored | self._new_answers(jobs, unheard)):
-                restored.clear()
-                early(new)
-
-        self._workspace.each(label, run_batch, batches, pass_on_answers)
+        batches = [batch for keys in by_command.values() for batch in self._split(keys)]
+        self._workspace.each(label, run_batch, batches)
         return {key: answers[key] for key in jobs}
-
-    def _new_answers(
-        self, jobs: Mapping[Key, Job], unheard: Sequence[deque[Key]]
-    ) -> dict[Key, Answer | Refusal | Failure]:
-        new = {}
-        for keys in unheard:
-            while keys and (answer := self._read(jobs[keys[0]])):
-                new[keys.popleft()] = answer
-        return new
 
     def _cache_key(self, job: Job) -> CacheKey | None:
         declared = job.command.depends_on
@@ -145,12 +119,8 @@ class JobBatches(Generic[Answer]):
         reads = getattr(answer, "reads", ())
         self._workspace.cache.save(cache_key, outputs, discovered=reads, folder=job.folder)
 
-    def _split(self, command: JobCommand, keys: list[Key]) -> list[tuple[Key, ...]]:
-        cores = self._workspace.jobs
-        streams = command.streams and len(keys) >= _STEADY_STREAM
-        if streams and self._workspace.workers.has_work_waiting:
-            cores -= 1  # It does better to compile than to wait for one more Python to start.
-        count = max(min(cores, len(keys)), -(-len(keys) // _MAX_BATCH))
+    def _split(self, keys: list[Key]) -> list[tuple[Key, ...]]:
+        count = max(min(self._workspace.jobs, len(keys)), -(-len(keys) // _MAX_BATCH))
         return [tuple(keys[start::count]) for start in range(count)]
 
     def _run_batch(self, jobs: list[Job]) -> dict[Path, Answer | Refusal | Failure]:

@@ -28,10 +28,6 @@ class Workers:
         self._waiting: queue.PriorityQueue[_Waiting] = queue.PriorityQueue()
         self._order = itertools.count()
 
-    @property
-    def has_work_waiting(self) -> bool:
-        return not self._waiting.empty()
-
     def submit(self, work: Callable[[], R], *, low_priority: bool = False) -> Future[R]:
         """`low_priority` work starts only when no other is waiting."""
         assert not threading.current_thread().name.startswith(_NAME), "it could wait for itself"
@@ -51,9 +47,7 @@ class Workers:
             future.set_exception(error)
 
 
-def as_completed(
-    futures: Collection[Future[R]], while_waiting: Callable[[], None] | None = None
-) -> Iterator[Future[R]]:
+def as_completed(futures: Collection[Future[R]]) -> Iterator[Future[R]]:
     """Wakes now and then: a signal that another thread took is handled only once this one runs."""
     done: queue.SimpleQueue[Future[R]] = queue.SimpleQueue()
     for future in futures:
@@ -63,8 +57,6 @@ def as_completed(
         try:
             finished = done.get(timeout=0.2)
         except queue.Empty:
-            if while_waiting:
-                while_waiting()
             continue
         left -= 1
         yield finished
