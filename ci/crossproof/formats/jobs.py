@@ -70,6 +70,8 @@ class Referenced(Schema):
     """The reference and its version."""
     errors: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """Why there is no file, for each of the job's `outputs` that could not be computed."""
+    reads: tuple[str, ...] = ()
+    """As in Prepared."""
 
 
 class Refusal(Schema):

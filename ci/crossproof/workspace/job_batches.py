@@ -41,8 +41,8 @@ class Job:
     folder: Path
     question: Schema
     seconds: float
-    inputs: tuple[Path, ...] | None
-    """What the job reads, beyond the `reads` in its answer. None means unknown."""
+    inputs: tuple[Path, ...]
+    """What the job reads, beyond the `reads` in its answer."""
     decides_verdict: bool = True
     """If so, an answer that says it cannot be done is never taken from the cache."""
 
@@ -86,9 +86,6 @@ class JobBatches(Generic[Answer]):
         if declared is None:
             log_uncached(job.label, "its command has no `depends_on`")
             return None
-        if job.inputs is None:
-            log_uncached(job.label, "no `prepare` with a `depends_on` lists what its model reads")
-            return None
         if (builds := self._installed_builds(declared.packages)) is None:
             names = ", ".join(declared.packages)
             log_uncached(job.label, f"one of {names} is not a package from a wheel")
@@ -113,7 +110,7 @@ class JobBatches(Generic[Answer]):
         if isinstance(answer, Failure) or (is_failure and job.decides_verdict):
             log_uncached(job.label, "it failed")
             return
-        given = {job.folder / JOB_FILE, *(job.inputs or ())}
+        given = {job.folder / JOB_FILE, *job.inputs}
         written = [path for path in sorted(job.folder.rglob("*")) if path.is_file()]
         outputs = [path for path in written if path not in given]
         reads = getattr(answer, "reads", ())

@@ -25,4 +25,6 @@ define:
       tools: [emlearn]
       include_dirs: ["${emlearn.include}"]
       sources: [engine.c]
-      reference: ["${python}", "${here}/reference.py"]
+      reference:
+        run: ["${python}", "${here}/reference.py"]
+        depends_on: {files: ["${here}/reference.py"]}

@@ -6,10 +6,14 @@ import onnxruntime
 import pytest
 from ml_dtypes import bfloat16
 
+from crossproof.config.project import Model
+from crossproof.formats.jobs import ReferenceJob
 from crossproof.frontends.onnx.graphs import Index
+from crossproof.frontends.onnx.reference import reference
 from crossproof.frontends.onnx.saturation import avoid_saturation
 from crossproof.frontends.serve import Unsupported
 from tests.frontends.onnx.making import parse, referenced
+from tests.support import REPOSITORY
 
 
 def test_bad_input_set_fails_alone_and_in_one_line(tmp_path):
@@ -63,3 +67,10 @@ def test_mixed_sign_products_do_not_saturate(tmp_path, operator, x, w):
     # A CPU with VNNI gets that right anyway, so look at what ONNX Runtime is given too.
     graph = onnx.shape_inference.infer_shapes(avoid_saturation(model)).graph
     assert {Index.of(graph).dtype(name) for name in graph.node[-1].input if name} == {"uint8"}
+
+
+def test_it_lists_the_weight_files_that_its_cache_key_needs(tmp_path):
+    model, path = onnx.load(REPOSITORY / "examples/models/digits_mlp.onnx"), tmp_path / "m.onnx"
+    onnx.save(model, path, save_as_external_data=True, location="w.bin")
+    job = ReferenceJob(path=str(path), settings=Model(path="m.onnx"), inputs=(), outputs=())
+    assert reference(job, tmp_path).reads == (str(tmp_path / "w.bin"),)

@@ -27,7 +27,7 @@ from crossproof.tensors.spec import MAX_RANK
 
 def reference(job: ReferenceJob, folder: Path) -> Referenced:
     # None of `prepare`'s rewriting is applied here, so that a mistake in it shows as a mismatch.
-    model, _ = load(Path(job.path))
+    model, weight_files = load(Path(job.path))
     input_names = [value.name for value in true_inputs(model.graph)]
     output_names = [value.name for value in model.graph.output]
     replace(model.graph.output, {value.name: value for value in model.graph.output}.values())
@@ -62,7 +62,7 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
     if job.traces and numbers:
         with suppress(RuntimeRefusal):  # A mismatch then goes without its layer.
             _write_traces(job, folder, model, numbers)
-    return Referenced(name=NAME, errors=errors)
+    return Referenced(name=NAME, errors=errors, reads=tuple(map(str, weight_files)))
 
 
 def _write_traces(

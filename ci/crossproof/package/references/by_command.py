@@ -51,19 +51,10 @@ def from_commands(
             *map(Path, prepared.answer.reads),
             *(folder / name for name in asked.inputs),
         )
-        # Only a `prepare` of this very file that can be cached lists all that the file reads.
-        command, described = program.describer.runner.prepare, program.describer.model
-        known = command and command.depends_on and computing.model.path == described.path
-        assert computing.runner.reference
-        jobs[program] = Job(
-            f"the reference for {computing.model.shown_path}",
-            computing.runner.reference,
-            folder,
-            asked,
-            seconds,
-            inputs if known else None,
-            decide_verdicts,
-        )
+        command = computing.runner.reference
+        assert command
+        label = f"the reference for {computing.model.shown_path}"
+        jobs[program] = Job(label, command, folder, asked, seconds, inputs, decide_verdicts)
     batches = JobBatches(workspace, root, Referenced)
     answers = batches.run("Running references", jobs)
     return {each: _from_answer(workspace, each, answers[each.program]) for each in questions}
