@@ -76,9 +76,9 @@ def summary_file() -> Path | None:
 def write_outputs(outputs: str, summary: str) -> None:
     if not (file := _path("GITHUB_OUTPUT")):
         raise UsageError("GITHUB_OUTPUT is not set.", "--github-output is for a workflow.")
-    _append(file, outputs)
+    append(file, outputs)
     if file := summary_file():
-        _append(file, summary)
+        append(file, summary)
 
 
 def export_files() -> tuple[Path, Path]:
@@ -160,6 +160,6 @@ def _path(variable: str) -> Path | None:
     return Path(name) if (name := os.environ.get(variable)) else None
 
 
-def _append(file: Path, text: str) -> None:
+def append(file: Path, text: str) -> None:
     with file.open("a", encoding="utf-8") as stream:
         stream.write(text)

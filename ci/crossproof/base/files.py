@@ -1,9 +1,10 @@
-"""Naming a file to the user, and writing one so that a reader never sees half of it."""
+"""Naming and listing files, and writing one so that a reader never sees half of it."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,23 @@ _NAME_CHARACTERS = 50
 def shown(path: Path) -> str:
     """A path as the user would type it."""
     return os.path.relpath(path) if path.absolute().is_relative_to(Path.cwd()) else str(path)
+
+
+def files_in(path: Path, *, without: str, above: tuple[Path, ...] = ()) -> list[Path]:
+    """The file itself, or all in a folder but the names that match the glob `without`.
+
+    Links are followed, except loops.
+    """
+    if not path.is_dir():
+        return [path]
+    if (real := path.resolve()) in above:
+        return []
+    return [
+        file
+        for each in sorted(path.glob("*"))
+        if not fnmatchcase(each.name, without) and (each.is_file() or each.is_dir())
+        for file in files_in(each, without=without, above=(*above, real))
+    ]
 
 
 @contextmanager

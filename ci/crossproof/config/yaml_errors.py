@@ -32,8 +32,8 @@ _TYPOS = (
 
 def syntax_error(error: yaml.MarkedYAMLError, name: str, text: str) -> UsageError:
     mark = error.problem_mark or error.context_mark
-    line, column = (mark.line + 1, mark.column) if mark else (1, 0)
-    if "".join(text.splitlines()[line - 1 : line])[column : column + 1] == "\t":
+    line, index = (mark.line + 1, mark.index) if mark else (1, 0)
+    if text[index : index + 1] == "\t":
         return UsageError(f"{name}:{line}: YAML does not allow a tab here.", "Use spaces.")
     context = error.context or ""
     start = error.context_mark.line + 1 if error.context_mark else line

@@ -126,14 +126,15 @@ class Client:
                 raise EnvironmentFailure(
                     f"The address that GitHub gave for {subject} is not https.", "Check any proxy."
                 )
-            response = new_session().get(
-                url,
-                headers=_HEADERS if to_api else {},
-                auth=partial(_authorize, self._token if to_api else None),
-                allow_redirects=False,
-                stream=True,
-                timeout=_TIMEOUT,
-            )
+            with new_session() as session:
+                response = session.get(
+                    url,
+                    headers=_HEADERS if to_api else {},
+                    auth=partial(_authorize, self._token if to_api else None),
+                    allow_redirects=False,
+                    stream=True,
+                    timeout=_TIMEOUT,
+                )
             if response.status_code == HTTPStatus.OK:
                 return response
             with response:

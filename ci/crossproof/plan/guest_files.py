@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crossproof.base.errors import UsageError
+from crossproof.base.files import files_in
 from crossproof.formats.bundle.manifest import check_guest_files
 from crossproof.plan import paths
 from crossproof.plan.cases import Program
@@ -18,7 +19,8 @@ def guest_files(program: Program, root: Path, beside: Iterable[str] = ()) -> dic
     model, standalone = program.model, program.standalone
     written = (*model.settings.files, *(standalone.files if standalone else ()))
     found = paths.find_all(written, root, "file", model.place)
-    files = {os.path.relpath(each, root): each for path in found for each in _files_in(path)}
+    listed = (each for path in found for each in files_in(path, without=".*"))
+    files = {os.path.relpath(each, root): each for each in listed}
     try:
         check_guest_files([*files, *beside])
     except ValueError as error:
@@ -30,13 +32,3 @@ def guest_files(program: Program, root: Path, beside: Iterable[str] = ()) -> dic
                 "Check its permissions, or leave it out.",
             )
     return files
-
-
-def _files_in(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
-    """The file itself, or all in a folder that is not hidden. Links are followed, except loops."""
-    if not path.is_dir():
-        return [path]
-    if (real := path.resolve()) in above:
-        return []
-    inside = (each for each in sorted(path.glob("[!.]*")) if each.is_file() or each.is_dir())
-    return [file for each in inside for file in _files_in(each, (*above, real))]

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from crossproof.base import templates
 from crossproof.base.errors import EnvironmentFailure
+from crossproof.base.files import files_in
 from crossproof.base.machine import cpu_name, python_fingerprint
 from crossproof.base.schema import Schema
 from crossproof.config.runner import JobCommand
@@ -93,7 +94,8 @@ class JobBatches(Generic[Answer]):
         roots = self._workspace.roots(self._cwd)
         files: list[Path] = []
         for name in templates.expand_all(declared.files, {}):
-            if not (found := _files_in(self._cwd / name)):
+            found = files_in(self._cwd / name, without="__pycache__")  # The command writes those.
+            if not any(map(Path.is_file, found)):
                 log_uncached(job.label, f"it depends on {for_log(name, roots)}, which has no file")
                 return None
             files += found
@@ -157,15 +159,6 @@ class JobBatches(Generic[Answer]):
             return None
         except ValidationError as error:
             return Failure(status="error", message=f"its {ANSWER_FILE} is not valid: {error}")
-
-
-def _files_in(path: Path, above: tuple[Path, ...] = ()) -> list[Path]:
-    """Links are followed, except loops. Bytecode is left out, since the command writes it."""
-    if not path.is_dir():
-        return [path] if path.is_file() else []
-    if (real := path.resolve()) in above or path.name == "__pycache__":
-        return []
-    return [file for each in sorted(path.glob("*")) for file in _files_in(each, (*above, real))]
 
 
 def _crashed(outcome: Outcome) -> Failure:

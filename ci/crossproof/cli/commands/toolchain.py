@@ -133,8 +133,7 @@ def _env(arguments: Namespace, project: ProjectFile, store: Store) -> None:
         sys.stdout.write(exports.for_shell)
         return
     for file, text in zip(files, (exports.for_github_env, exports.for_github_path), strict=True):
-        with file.open("a", encoding="utf-8") as stream:
-            stream.write(text)
+        ci_job.append(file, text)
     common.say(f"Exported {', '.join(names)} to the job's later steps.")
 
 
