@@ -13,7 +13,7 @@ from crossproof.build.toolchain import CXX_SUFFIXES, Toolchain
 from crossproof.build.units import support_sources_for
 from crossproof.config.project_file import load_project
 from crossproof.formats.results import Failure
-from crossproof.package.packager import emulator_choice
+from crossproof.package.host_runs import emulator_choice
 from crossproof.pipeline import fetch_targets
 from crossproof.plan.planner import Request, plan_targets
 from crossproof.run.emulator import Emulator, find_emulator

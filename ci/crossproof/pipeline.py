@@ -9,7 +9,8 @@ from crossproof.config.catalog import Catalog
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import Manifest
 from crossproof.formats.results import Failure, Results
-from crossproof.package.packager import bundle_path, emulator_choice, package
+from crossproof.package.host_runs import emulator_choice
+from crossproof.package.packager import bundle_path, package
 from crossproof.package.reuse import set_aside_bundle
 from crossproof.plan.cases import Plan, PlannedTarget
 from crossproof.plan.selection import EVERYTHING

@@ -28,6 +28,7 @@ class Kind(IntEnum):
     STACK = 6  # for the last POSITION: u64 sp; u64 slot and value of each word that points at code
     UNMEASURED = 7  # a metric's name, a zero byte, and why it is left out
     CALL = 8  # empty; the TENSOR records after it are the next call's, and count from 0 again
+    AFTER_CALL = 9  # u64 bytes of heap in use, site of the last; u32 index of each changed input
 
 
 class MalformedStream(ValueError):
@@ -46,6 +47,17 @@ class Position:
     """The address and the value of each word on the stack that points into code."""
 
 
+@dataclass(frozen=True)
+class AfterCall:
+    """What one call left behind."""
+
+    heap: int | None
+    """The bytes allocated and not freed, if the run measured them."""
+    site: int
+    """The return address of the latest such allocation, or zero."""
+    changed_inputs: tuple[int, ...]
+
+
 @dataclass
 class Stream:
     """What a record stream holds."""
@@ -61,6 +73,15 @@ class Stream:
     """Why a metric is missing, where the runner said."""
     call_starts: list[int] = field(default_factory=lambda: [0])
     """The position in `tensors` of each call's first."""
+    trace_starts: list[int] = field(default_factory=lambda: [0])
+    """The same, in `trace`."""
+    after_calls: list[AfterCall] = field(default_factory=list)
+
+    @property
+    def traces(self) -> list[list[tuple[int, Array]]]:
+        """`trace`, call by call."""
+        bounds = pairwise([*self.trace_starts, len(self.trace)])
+        return [self.trace[start:end] for start, end in bounds]
 
     @property
     def calls(self) -> list[Call]:
@@ -82,11 +103,14 @@ def encode_calls(calls: Sequence[Call]) -> bytes:
     return b"".join([MAGIC, _record(Kind.CALL, b"").join(bodies), end])
 
 
-def encode_trace(trace: Iterable[tuple[int, Array]], metrics: Mapping[str, int]) -> bytes:
+def encode_trace(
+    trace: Iterable[tuple[int, Array]], metrics: Mapping[str, int], tensors: Call = ()
+) -> bytes:
     records = [_record(Kind.TRACE, _tensor_payload(*item)) for item in trace]
+    records += [_record(Kind.TENSOR, _tensor_payload(*item)) for item in enumerate(tensors)]
     for name, value in metrics.items():
         records.append(_record(Kind.METRIC, struct.pack("<Q", value) + name.encode("ascii")))
-    return b"".join([MAGIC, *records, _record(Kind.END, struct.pack("<I", 0))])
+    return b"".join([MAGIC, *records, _record(Kind.END, struct.pack("<I", len(tensors)))])
 
 
 def decode(data: bytes) -> Stream:
@@ -167,6 +191,11 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
             stream.complete = True
         case Kind.CALL:
             stream.call_starts.append(len(stream.tensors))
+            stream.trace_starts.append(len(stream.trace))
+        case Kind.AFTER_CALL:
+            heap, site = struct.unpack_from("<QQ", payload)
+            changed = tuple(index for (index,) in struct.iter_unpack("<I", payload[16:]))
+            stream.after_calls.append(AfterCall(None if heap == 2**64 - 1 else heap, site, changed))
 
 
 def _tensor(payload: memoryview) -> tuple[int, Array]:

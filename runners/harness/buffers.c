@@ -1,65 +1,27 @@
-/* Input and output buffers, each between two guard bands. */
-#include <stdio.h>
-
+/* The input and output buffers. */
 #include "harness.h"
 
-enum { GUARD_SIZE = 256, MAX_BUFFERS = 65536 };
+enum { MAX_BUFFERS = 65536, MAX_ALIGNMENT = 4096 };
 
 /* Below what a record's 32-bit length, and a 32-bit `long`, can hold. */
 #define MAX_TENSOR_SIZE 0x7fff0000ul
 
-/* Every band has its own bytes, so that copying past the end of one buffer into another shows.
- * They also differ between a 64-bit host and a 32-bit target, so that reading them shows. */
-static uint32_t guard_seed(const buffer_set *set, size_t index, bool after) {
-    uint32_t band = (uint32_t)index * 4 + (set->role[0] == 'o') * 2 + after;
-    return (band * 16 + (uint32_t)sizeof(void *)) * 0x9e3779b1u;
-}
-
-/* Never 0, 1 or 0xff, which are what a stray write most often stores. */
-static uint8_t next_guard_byte(uint32_t *state) {
-    *state = *state * 1664525u + 1013904223u;
-    return (uint8_t)(0x42 + (*state >> 25));
-}
-
-static uint8_t *guard_of(const buffer_set *set, size_t index, bool after) {
-    uint8_t *data = set->data[index];
-    return after ? data + crossproof_tensor_size(&set->types[index]) : data - GUARD_SIZE;
-}
-
-static void paint_guard(const buffer_set *set, size_t index, bool after) {
-    uint8_t *guard = guard_of(set, index, after);
-    uint32_t state = guard_seed(set, index, after);
-    for (size_t i = 0; i < GUARD_SIZE; i++)
-        guard[i] = next_guard_byte(&state);
-}
-
-static const uint8_t *find_damage(const buffer_set *set, size_t index, bool after) {
-    const uint8_t *guard = guard_of(set, index, after);
-    uint32_t state = guard_seed(set, index, after);
-    for (size_t i = 0; i < GUARD_SIZE; i++)
-        if (guard[i] != next_guard_byte(&state))
-            return guard + i;
-    return NULL;
-}
-
-static bool make_buffer(buffer_set *set, size_t index) {
-    char name[32], text[TYPE_TEXT_SIZE];
-    snprintf(name, sizeof name, "%s %lu", set->role, (unsigned long)index);
+static bool make_buffer(buffer_set *set, size_t index, uint64_t alignment) {
+    char text[TYPE_TEXT_SIZE];
     size_t size = crossproof_tensor_size(&set->types[index]);
     if (size > MAX_TENSOR_SIZE)
-        return crossproof_complain("the engine's %s is %s, which is unknown or too large", name,
+        return crossproof_complain("the engine's %s %lu is %s, which is unknown or too large",
+                                   set->role, (unsigned long)index,
                                    crossproof_type_text(&set->types[index], text));
-    uint8_t *memory = crossproof_reserve(size + 2 * GUARD_SIZE, name);
-    if (!memory)
-        return false;
-    set->data[index] = memory + GUARD_SIZE;
-    paint_guard(set, index, false);
-    paint_guard(set, index, true);
-    return true;
+    if (alignment > MAX_ALIGNMENT || (alignment & (alignment - 1)))
+        return crossproof_complain("the alignment of %s %lu is not a power of two up to %d",
+                                   set->role, (unsigned long)index, MAX_ALIGNMENT);
+    set->data[index] = crossproof_reserve_guarded(set->role, index, size, (size_t)alignment);
+    return set->data[index] != NULL;
 }
 
 bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
-                             const crossproof_tensor_type *types) {
+                             const crossproof_tensor_type *types, const char **alignments) {
     if (count > MAX_BUFFERS || (count > 0 && !types))
         return crossproof_complain("the engine's signature does not describe its %lu %ss",
                                    (unsigned long)count, role);
@@ -67,22 +29,42 @@ bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
     set->count = count;
     set->types = crossproof_reserve(count * sizeof *set->types, "the signature");
     set->data = crossproof_reserve(count * sizeof *set->data, "the signature");
-    if (!set->types || !set->data)
+    set->checksums = crossproof_reserve(count * sizeof *set->checksums, "the signature");
+    if (!set->types || !set->data || !set->checksums)
         return false;
     for (size_t i = 0; i < count; i++) {
-        set->types[i] = types[i]; /* A copy, so that the run cannot move the guards. */
-        if (!make_buffer(set, i))
+        set->types[i] = types[i]; /* A copy, so that the run cannot change what is reported. */
+        if (!make_buffer(set, i, crossproof_next_number(alignments)))
             return false;
     }
     return true;
 }
 
-void crossproof_check_guards(const buffer_set *set) {
-    /* Far ends first: a long overrun also reaches the near end of the next buffer. */
-    for (int after = 1; after >= 0; after--)
-        for (size_t i = 0; i < set->count; i++) {
-            const uint8_t *damage = find_damage(set, i, after);
-            if (damage)
-                crossproof_report_overrun(set->role, i, after ? "after" : "before", damage);
-        }
+static uint32_t mixed(uint32_t sum, uint32_t value) {
+    return ((sum << 13 | sum >> 19) ^ value) * 0x9e3779b1u;
+}
+
+static uint32_t checksum(const buffer_set *set, size_t index) {
+    const uint8_t *next = set->data[index];
+    const uint8_t *end = next + crossproof_tensor_size(&set->types[index]);
+    uint32_t sum = 1;
+    if ((uintptr_t)next % 4 == 0)
+        for (; end - next >= 4; next += 4)
+            sum = mixed(sum, *(const uint32_t *)next);
+    while (next != end)
+        sum = mixed(sum, *next++);
+    return sum;
+}
+
+void crossproof_remember_contents(const buffer_set *set) {
+    for (size_t i = 0; i < set->count; i++)
+        set->checksums[i] = checksum(set, i);
+}
+
+size_t crossproof_find_changed(const buffer_set *set, uint32_t changed[MAX_CHANGED]) {
+    size_t count = 0;
+    for (size_t i = 0; i < set->count && count < MAX_CHANGED; i++)
+        if (checksum(set, i) != set->checksums[i])
+            changed[count++] = (uint32_t)i;
+    return count;
 }

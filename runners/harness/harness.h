@@ -30,8 +30,18 @@ enum {
     RECORD_END,
     RECORD_STACK,
     RECORD_UNMEASURED,
-    RECORD_CALL
+    RECORD_CALL,
+    RECORD_AFTER_CALL
 };
+
+/* A platform may lack any of these. */
+#pragma weak crossproof_platform_at_exit
+#pragma weak crossproof_platform_uncounted
+#pragma weak crossproof_platform_inspect_heap
+#pragma weak crossproof_platform_check_heap
+#pragma weak crossproof_platform_watch
+#pragma weak crossproof_platform_examine
+#pragma weak crossproof_platform_protect
 
 /* The inputs, or the outputs. */
 typedef struct {
@@ -39,11 +49,15 @@ typedef struct {
     size_t count;
     crossproof_tensor_type *types;
     void **data;
+    uint32_t *checksums;
 } buffer_set;
 
 typedef struct {
     const char *model_path, *method, *inputs, *outputs, *prefill;
-    bool trace, help;
+    const char *alignments; /* Numbers between commas, for the inputs and then the outputs. */
+    uint64_t max_instructions, repeats;
+    uint64_t read_only; /* An input's index, or UINT64_MAX. */
+    bool trace, inspect, unguarded, help;
 } runner_options;
 
 /* A function below that returns bool has printed why by the time that it returns false,
@@ -52,6 +66,8 @@ typedef struct {
 /* options.c */
 bool crossproof_parse_options(int argc, char **argv, runner_options *options);
 bool crossproof_print_help(void);
+/* Reads the number at `*list`, and moves past it and its comma. Zero at the list's end. */
+uint64_t crossproof_next_number(const char **list);
 
 /* message.c */
 bool crossproof_complain(const char *format, ...) PRINTF_LIKE(1); /* Always false. */
@@ -66,6 +82,11 @@ bool crossproof_load_model(const char *path, crossproof_request *request);
 /* memory.c */
 void *crossproof_reserve(size_t size, const char *purpose);
 uint64_t crossproof_arena_total(void);
+void crossproof_guard_arena(void); /* From now on. */
+
+/* guards.c. An `alignment` of zero is 16 or more. Any other is exact. */
+void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, size_t alignment);
+void crossproof_check_guards(void); /* Exits if one is damaged. */
 
 /* tensor.c */
 enum { TYPE_TEXT_SIZE = 128 };
@@ -77,8 +98,11 @@ void crossproof_fill_with_junk(const crossproof_tensor_type *type, void *data);
 
 /* buffers.c */
 bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
-                             const crossproof_tensor_type *types);
-void crossproof_check_guards(const buffer_set *set); /* Exits if one is damaged. */
+                             const crossproof_tensor_type *types, const char **alignments);
+void crossproof_remember_contents(const buffer_set *set);
+/* The indices of the first few whose contents have changed since. Returns how many. */
+enum { MAX_CHANGED = 32 };
+size_t crossproof_find_changed(const buffer_set *set, uint32_t changed[MAX_CHANGED]);
 
 /* stream_reader.c. The caller sets the first three fields, and leaves the rest zero. */
 typedef struct {
@@ -97,6 +121,8 @@ bool crossproof_start_stream(const char *path);
 bool crossproof_stream_is_open(void);
 void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_tensor_type *type,
                              const void *data);
+void crossproof_write_after_call(const crossproof_heap_use *heap, const uint32_t *changed,
+                                 size_t count);
 void crossproof_write_next_call(void);
 void crossproof_write_metric(const char *name, uint64_t value);
 void crossproof_write_unmeasured(const char *name, const char *why);
@@ -105,6 +131,7 @@ bool crossproof_finish_stream(size_t tensor_count);
 /* metrics.c. Writes the metrics and finishes the stream: as the program exits if the platform sees
  * that, or else now, from `usage`. */
 bool crossproof_end_with_metrics(size_t tensor_count, const crossproof_usage *usage);
+void crossproof_note_call(const crossproof_usage *usage); /* The first call's figures are kept. */
 
 /* print.c. Likewise, a failed write is reported by crossproof_finish_printing. */
 void crossproof_print_tensor(const char *role, uint32_t index, const crossproof_tensor_type *type,

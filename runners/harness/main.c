@@ -7,6 +7,8 @@ int crossproof_tracing;
 static const crossproof_usage UNMEASURED = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,
                                             CROSSPROOF_UNMEASURED};
 
+static runner_options options;
+static uint64_t instructions_spent;
 static crossproof_request request;
 static crossproof_signature signature;
 static buffer_set inputs, outputs;
@@ -26,6 +28,10 @@ void crossproof_trace(uint32_t tensor, const crossproof_tensor_type *type, const
         crossproof_write_tensor(RECORD_TRACE, tensor, type, data);
     else
         crossproof_print_tensor("trace", tensor, type, data);
+}
+
+int crossproof_uncounted(int (*chore)(void)) {
+    return crossproof_platform_uncounted ? crossproof_platform_uncounted(chore) : chore();
 }
 
 /* An engine that called crossproof_fail has failed, even if it then dropped the value. */
@@ -54,30 +60,71 @@ static uint64_t larger_measured(uint64_t a, uint64_t b) {
 }
 
 static void report_outputs(void) {
-    for (uint32_t i = 0; i < outputs.count; i++)
+    for (uint32_t i = 0; i < outputs.count; i++) {
+        const crossproof_tensor_type *type = &outputs.types[i];
+        if (crossproof_platform_examine)
+            crossproof_platform_examine(i, outputs.data[i], crossproof_tensor_size(type));
         if (crossproof_stream_is_open())
-            crossproof_write_tensor(RECORD_TENSOR, i, &outputs.types[i], outputs.data[i]);
+            crossproof_write_tensor(RECORD_TENSOR, i, type, outputs.data[i]);
         else
-            crossproof_print_tensor("output", i, &outputs.types[i], outputs.data[i]);
-    if (given.has_more && crossproof_stream_is_open())
-        crossproof_write_next_call();
+            crossproof_print_tensor("output", i, type, outputs.data[i]);
+    }
+}
+
+static void protect_input(bool is_read_only) {
+    const size_t index = (size_t)options.read_only;
+    if (crossproof_platform_protect && options.read_only < inputs.count)
+        crossproof_platform_protect(inputs.data[index], crossproof_tensor_size(&inputs.types[index]),
+                                    is_read_only);
+}
+
+static void check_memory(void) {
+    crossproof_heap_use heap = {CROSSPROOF_UNMEASURED, 0};
+    uint32_t changed[MAX_CHANGED];
+    if (!options.unguarded)
+        crossproof_check_guards();
+    if (options.inspect && crossproof_platform_check_heap)
+        crossproof_platform_check_heap(&heap);
+    if (crossproof_stream_is_open())
+        crossproof_write_after_call(&heap, changed, crossproof_find_changed(&inputs, changed));
 }
 
 /* `usage` becomes this call's, but keeps the deepest stack so far. */
 static bool call_engine(crossproof_usage *usage) {
     const uint64_t deepest = usage->stack;
     *usage = UNMEASURED;
+    crossproof_remember_contents(&inputs);
+    protect_input(true);
     crossproof_layer = CROSSPROOF_NO_LAYER;
     int result = crossproof_platform_measure(run_engine, usage);
     crossproof_layer = CROSSPROOF_NO_LAYER; /* The last layer is not to blame for an overrun. */
+    protect_input(false);
+    crossproof_note_call(usage);
     usage->stack = larger_measured(deepest, usage->stack);
-    crossproof_check_guards(&outputs);
-    crossproof_check_guards(&inputs);
+    if (usage->instructions != CROSSPROOF_UNMEASURED)
+        instructions_spent += usage->instructions;
+    check_memory();
     return engine_succeeded("crossproof_engine_run", result);
 }
 
+static bool may_call_again(void) { return instructions_spent < options.max_instructions; }
+
+static bool open_engine_and_buffers(crossproof_usage *usage) {
+    request.method = options.method;
+    crossproof_tracing = options.trace;
+    if (options.inspect)
+        crossproof_guard_arena();
+    if (options.inspect && crossproof_platform_inspect_heap)
+        crossproof_platform_inspect_heap(!options.unguarded);
+    int result = crossproof_platform_measure(open_engine, usage);
+    return engine_succeeded("crossproof_engine_open", result) &&
+           crossproof_make_buffers(&inputs, "input", signature.input_count, signature.inputs,
+                                   &options.alignments) &&
+           crossproof_make_buffers(&outputs, "output", signature.output_count, signature.outputs,
+                                   &options.alignments);
+}
+
 int main(int argc, char **argv) {
-    runner_options options;
     if (!crossproof_parse_options(argc, argv, &options))
         return STATUS_USAGE;
     if (options.help)
@@ -86,14 +133,8 @@ int main(int argc, char **argv) {
         return STATUS_USAGE;
     if (options.model_path && !crossproof_load_model(options.model_path, &request))
         return STATUS_USAGE;
-    request.method = options.method;
-    crossproof_tracing = options.trace;
-
     crossproof_usage usage = UNMEASURED;
-    int result = crossproof_platform_measure(open_engine, &usage);
-    if (!engine_succeeded("crossproof_engine_open", result) ||
-        !crossproof_make_buffers(&inputs, "input", signature.input_count, signature.inputs) ||
-        !crossproof_make_buffers(&outputs, "output", signature.output_count, signature.outputs))
+    if (!open_engine_and_buffers(&usage))
         return STATUS_ENGINE;
     prefill.path = options.prefill;
     given.path = options.inputs;
@@ -101,17 +142,21 @@ int main(int argc, char **argv) {
         (given.path && !crossproof_open_stream(&given)))
         return STATUS_USAGE;
 
-    size_t tensors_reported = 0;
+    size_t calls = 0;
     do {
+        if (calls++ && crossproof_stream_is_open())
+            crossproof_write_next_call();
         if (!fill_buffers())
             return STATUS_USAGE;
         if (!call_engine(&usage))
             return STATUS_ENGINE;
         report_outputs();
-        tensors_reported += outputs.count;
-    } while (given.has_more);
+    } while (given.has_more && may_call_again());
+    for (uint64_t i = 0; i < options.repeats && may_call_again(); i++)
+        if (!call_engine(&usage))
+            return STATUS_ENGINE;
 
-    bool reported = options.outputs ? crossproof_end_with_metrics(tensors_reported, &usage)
+    bool reported = options.outputs ? crossproof_end_with_metrics(calls * outputs.count, &usage)
                                     : crossproof_finish_printing();
     return reported ? STATUS_OK : STATUS_USAGE;
 }

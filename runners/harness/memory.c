@@ -2,6 +2,8 @@
 #include "harness.h"
 
 static uint64_t arena_total;
+static size_t guarded_blocks;
+static bool is_guarded;
 
 void *crossproof_reserve(size_t size, const char *purpose) {
     size_t available = SIZE_MAX;
@@ -16,8 +18,11 @@ void *crossproof_reserve(size_t size, const char *purpose) {
     return NULL;
 }
 
+void crossproof_guard_arena(void) { is_guarded = true; }
+
 void *crossproof_arena(size_t size) {
-    void *memory = crossproof_reserve(size, "the engine's arena");
+    void *memory = is_guarded ? crossproof_reserve_guarded("arena", guarded_blocks++, size, 0)
+                              : crossproof_reserve(size, "the engine's arena");
     if (memory)
         arena_total += size;
     return memory;

@@ -4,59 +4,97 @@
 #include "harness.h"
 
 static const char help[] =
-    "Runs one inference. By default every input is all ones, and the outputs are printed.\n"
+    "Runs a model. By default it is called once on all ones, and the outputs are printed.\n"
     "\n"
-    "  --model_path=FILE  the model, for an engine that loads one at run time\n"
-    "  --method=NAME      the method to run, instead of the first\n"
-    "  --inputs=FILE      read the inputs from a record stream\n"
-    "  --outputs=FILE     write the outputs and metrics as a record stream\n"
-    "  --prefill=FILE     a record stream with what the output buffers hold before the run\n"
-    "  --trace            also report the engine's intermediate tensors\n"
-    "  --help             show this text\n";
+    "  --model_path=FILE     the model, for an engine that loads one at run time\n"
+    "  --method=NAME         the method to run, instead of the first\n"
+    "  --inputs=FILE         read each call's inputs from a record stream\n"
+    "  --outputs=FILE        write the outputs and metrics as a record stream\n"
+    "  --prefill=FILE        a record stream with what the output buffers hold before each call\n"
+    "  --alignments=N,...    of each input, then each output; 0 is the default\n"
+    "  --max_instructions=N  start no further call once this many have run\n"
+    "  --repeats=N           repeat the last call, and report only what it leaves on the heap\n"
+    "  --trace               also report the engine's intermediate tensors\n"
+    "  --inspect             guard the arena and the heap too, which spoils the metrics\n"
+    "  --unguarded           do not check any guard\n"
+    "  --read_only=N         write-protect this input, in a build with the sanitizers\n"
+    "  --help                show this text\n";
 
 bool crossproof_print_help(void) {
     return crossproof_write_all(OUTPUT_FD, help, sizeof help - 1) ||
            crossproof_complain("cannot write to standard output");
 }
 
-/* Where the value of the flag in the first `length` characters belongs, or NULL. */
-static const char **value_slot(runner_options *options, const char *flag, size_t length) {
-    const struct {
-        const char *flag;
-        const char **slot;
-    } flags[] = {
-        {"--model_path", &options->model_path}, {"--method", &options->method},
-        {"--inputs", &options->inputs},         {"--outputs", &options->outputs},
-        {"--prefill", &options->prefill},
-    };
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
-        if (strlen(flags[i].flag) == length && memcmp(flags[i].flag, flag, length) == 0)
-            return flags[i].slot;
-    return NULL;
+uint64_t crossproof_next_number(const char **list) {
+    uint64_t number = 0;
+    for (; **list >= '0' && **list <= '9'; ++*list)
+        number = (number << 3) + (number << 1) + (uint64_t)(**list - '0');
+    *list += **list == ',';
+    return number;
+}
+
+/* Exactly one of the three pointers is set. */
+typedef struct {
+    const char *name;
+    const char **text;
+    uint64_t *number;
+    bool *is_on;
+    bool is_given;
+} flag;
+
+static bool set_value(flag *found, const char *value) {
+    if (found->is_given)
+        return crossproof_complain("%s is given twice", found->name);
+    found->is_given = true;
+    if (!value || !*value)
+        return crossproof_complain("%s needs a value", found->name);
+    if (found->text)
+        *found->text = value;
+    else if (value[strspn(value, "0123456789")])
+        return crossproof_complain("%s needs a number", found->name);
+    else
+        *found->number = crossproof_next_number(&value);
+    return true;
 }
 
 bool crossproof_parse_options(int argc, char **argv, runner_options *options) {
-    *options = (runner_options){0};
+    *options = (runner_options){
+        .alignments = "", .max_instructions = UINT64_MAX, .read_only = UINT64_MAX};
+    flag flags[] = {
+        {"--model_path", .text = &options->model_path},
+        {"--method", .text = &options->method},
+        {"--inputs", .text = &options->inputs},
+        {"--outputs", .text = &options->outputs},
+        {"--prefill", .text = &options->prefill},
+        {"--alignments", .text = &options->alignments},
+        {"--max_instructions", .number = &options->max_instructions},
+        {"--repeats", .number = &options->repeats},
+        {"--read_only", .number = &options->read_only},
+        {"--trace", .is_on = &options->trace},
+        {"--inspect", .is_on = &options->inspect},
+        {"--unguarded", .is_on = &options->unguarded},
+        {"--help", .is_on = &options->help},
+        {.name = NULL},
+    };
     for (int i = 1; i < argc; i++) {
-        const char *argument = argv[i];
+        const char *argument = argv[i], *value = NULL;
         size_t length = strcspn(argument, "=");
-        const char **slot = value_slot(options, argument, length);
-        if (slot) {
-            if (*slot)
-                return crossproof_complain("%.*s is given twice", (int)length, argument);
-            if (argument[length] == '=')
-                *slot = argument + length + 1;
-            else if (i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
-                *slot = argv[++i];
-            if (!*slot || !**slot)
-                return crossproof_complain("%.*s needs a value", (int)length, argument);
-        } else if (strcmp(argument, "--trace") == 0) {
-            options->trace = true;
-        } else if (strcmp(argument, "--help") == 0) {
-            options->help = true;
-        } else {
+        flag *found = flags;
+        while (found->name && (strlen(found->name) != length ||
+                               memcmp(found->name, argument, length) != 0))
+            found++;
+        if (!found->name || (found->is_on && argument[length]))
             return crossproof_complain("unknown argument '%s'; --help lists the flags", argument);
+        if (found->is_on) {
+            *found->is_on = true;
+            continue;
         }
+        if (argument[length] == '=')
+            value = argument + length + 1;
+        else if (i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
+            value = argv[++i];
+        if (!set_value(found, value))
+            return false;
     }
     return true;
 }

@@ -50,6 +50,11 @@ void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_ten
     put_record(kind, head, (3 + type->rank) * sizeof *head, data, crossproof_tensor_size(type));
 }
 
+void crossproof_write_after_call(const crossproof_heap_use *heap, const uint32_t *changed,
+                                 size_t count) {
+    put_record(RECORD_AFTER_CALL, heap, sizeof *heap, changed, count * sizeof *changed);
+}
+
 void crossproof_write_next_call(void) { put_record(RECORD_CALL, NULL, 0, NULL, 0); }
 
 void crossproof_write_metric(const char *name, uint64_t value) {

@@ -30,3 +30,33 @@ toolchains:
     memory: {stack: 256 MiB}
     rust_target: host-tuple
     emulator: {recipe: native, launcher: native}
+    variants:
+      # The reference of a model's own code, and what Valgrind runs.
+      strict:
+        tools: [valgrind]
+        flags: [-O0, -g, -fno-lto, -fno-strict-aliasing, -fno-fast-math, -ffp-contract=off]
+        ldflags:
+          - -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+          - -Wl,--wrap=aligned_alloc,--wrap=memalign,--wrap=posix_memalign
+        sources: [../common/posix/*.c, ../common/checkers/memcheck.c]
+        include_dirs: ["${valgrind.include}"]
+        checker: {recipe: valgrind, launcher: memcheck}
+      sanitized:
+        flags:
+          - -O0
+          - -g
+          - -fno-lto
+          - -fno-fast-math
+          - -fno-omit-frame-pointer
+          # Not shift-base: GCC defines what a left shift of a negative value gives.
+          - -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,float-cast-overflow
+          - -fsanitize=integer-divide-by-zero
+          - -fsanitize-recover=all
+        without: [-static, "-Wl,--wrap=abort,--wrap=__assert_fail"]
+        ldflags: [-static-libasan, -static-libubsan, "-Wl,--as-needed"]
+        sources: [../common/checkers/sanitizers.c]
+      # Each of these has one assumption that `strict` lacks, so as to name it after a mismatch.
+      aliasing:
+        flags: [-fno-fast-math, -ffp-contract=off]
+      fast-math:
+        flags: [-fno-strict-aliasing]

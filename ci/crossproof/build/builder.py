@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from crossproof.build.images import Image, ImageBuilder, LinkJob
@@ -26,6 +26,13 @@ _NEEDS_EXCEPTIONS_OR_RTTI = re.compile(
     r"|undefined reference to .typeinfo for"
     r"|error: (?:#error|static assertion failed).*(?i:exception|rtti)"
     r"|error: .*\b(?:throw_with_nested|rethrow_if_nested|target_type|dynamic_pointer_cast)\b"
+)
+
+
+# Such as an `inline` function with no external definition, or a check that is folded away.
+_NEEDS_THE_OPTIMIZER = re.compile(
+    r"undefined reference|impossible constraint|declared with attribute error|__OPTIMIZE__"
+    r"|must be an? (?:\S+ )?(?:immediate|constant)|cannot be used in .asm"
 )
 
 
@@ -69,7 +76,7 @@ def building(
     unfetched = fetch_dependencies(workspace, plan, fetched, references=references)
     toolchains = _toolchains(workspace, plan, fetched, pairs)
     for target in toolchains:
-        workspace.fresh_folder("images", target.name)
+        workspace.fresh_folder("images", target.folder)
     sources = {
         each: support_sources_for(each)
         for each in toolchains.values()
@@ -89,15 +96,25 @@ def building(
 
 def _images(workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJobs) -> Images:
     images = _build_and_link(workspace, plan, builder, jobs)
-    failed = [
+    hosted = [p for p in _failed(images, _NEEDS_EXCEPTIONS_OR_RTTI) if jobs.runner_of(p).cxxflags]
+    if hosted:
+        retried = jobs.changed(hosted, EquippedRunner.hosted)
+        images |= _build_and_link(workspace, plan, builder, retried)
+    unoptimized = [p for p in _failed(images, _NEEDS_THE_OPTIMIZER) if "-O0" in p[0].last_flags]
+    if unoptimized:
+        # The host has no need to do without exceptions, so one retry serves both kinds of code.
+        retried = jobs.changed(unoptimized, lambda each: replace(each.hosted(), is_optimized=True))
+        images |= _build_and_link(workspace, plan, builder, retried)
+    return images
+
+
+def _failed(images: Images, pattern: re.Pattern[str]) -> list[Pair]:
+    return [
         pair
         for pair, image in images.items()
         if isinstance(image, Failure) and image.status == "build-error"
-        if _NEEDS_EXCEPTIONS_OR_RTTI.search(image.log)
+        if pattern.search(image.log)
     ]
-    if failed:
-        images |= _build_and_link(workspace, plan, builder, jobs.hosted(failed))
-    return images
 
 
 def _build_and_link(
@@ -106,7 +123,7 @@ def _build_and_link(
     built = run_own_builds(workspace, plan.project, builder.support_objects, jobs.for_own_builds)
     by_pair = jobs.link_jobs(built)
     outputs = {
-        each: workspace.out / "images" / target.name / f"{program.key}.elf"
+        each: workspace.out / "images" / target.folder / f"{program.key}.elf"
         for (target, program), each in reversed(by_pair.items())
         if isinstance(each, LinkJob)
     }

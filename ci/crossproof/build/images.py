@@ -24,6 +24,7 @@ from crossproof.execute.step import Step
 from crossproof.formats.elf import Elf, Footprint
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.build_errors import explain_link
+from crossproof.judge.diagnose.constructors import dropped_constructors
 from crossproof.workspace.cache.executor import identity_of
 from crossproof.workspace.cache.memo import CacheKey
 from crossproof.workspace.workspace import Background, Workspace
@@ -42,6 +43,8 @@ class Image:
     log: str
     libraries: tuple[Path, ...] = ()
     """Shared libraries that must be beside it when it runs, each under its file's name."""
+    hints: tuple[str, ...] = ()
+    """What may be behind any failure of it."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class _Remembered(Schema):
     entry: int
     footprint: Footprint | None
     warnings: str
+    hints: tuple[str, ...]
 
 
 class ImageBuilder:
@@ -92,7 +96,8 @@ class ImageBuilder:
         linked = [each for each in jobs if not each.engine.executable]
         units = [(each.toolchain, unit) for each in linked for unit in each.engine.units]
         for runtime in dict.fromkeys(first_choice(each.toolchain, each.engine) for each in linked):
-            shared = (*self._runtimes.units(runtime), *self._sizing.units(runtime))
+            sizing = self._sizing.units(runtime) if _is_sized(runtime) else ()
+            shared = (*self._runtimes.units(runtime), *sizing)
             units += [(runtime.toolchain, unit) for unit in shared]
         return units
 
@@ -130,7 +135,8 @@ class ImageBuilder:
         key = self._cache_key(step, runtime)
         if key and (text := cache.restore(key, [output])):
             known = _Remembered.model_validate_json(text)
-            return Image(output, known.sha256, known.entry, known.footprint, log + known.warnings)
+            log += known.warnings
+            return Image(output, known.sha256, known.entry, known.footprint, log, (), known.hints)
 
         outcome = self._objects.run(step, cache=False)  # Only the finished one is kept.
         if isinstance(outcome, Failure):
@@ -139,25 +145,32 @@ class ImageBuilder:
             return explain_link(outcome).model_copy(update={"log": log + outcome.transcript})
         warnings = self._roots.portable(outcome.transcript) if outcome.output else ""
         image = self._finished(job, output, log + warnings)
-        # A shared library's code cannot be told apart.
-        if isinstance(image, Failure) or image.libraries:
+        if isinstance(image, Failure):
             return image
-        if (footprint := self._sizing.of(runtime, objects, own)) is None:
+        image = replace(image, hints=tuple(dropped_constructors(output, own)))
+        if image.libraries:  # A shared library's code cannot be told apart.
             return image
-        image = replace(image, footprint=footprint)
+        if _is_sized(runtime):
+            if (footprint := self._sizing.of(runtime, objects, own)) is None:
+                return image
+            image = replace(image, footprint=footprint)
         if key:
             known = _Remembered(
-                sha256=image.sha256, entry=image.entry, footprint=image.footprint, warnings=warnings
+                sha256=image.sha256,
+                entry=image.entry,
+                footprint=image.footprint,
+                warnings=warnings,
+                hints=image.hints,
             )
             cache.save(key, [output], known.model_dump_json())
         return image
 
     def _cache_key(self, link: Step, runtime: Runtime) -> CacheKey | None:
         """Stands for the link, the stack probes and the link that sizes it."""
-        sizing = self._runtimes[replace(runtime, sizing=True)]
+        sizing = self._runtimes[replace(runtime, sizing=True)] if _is_sized(runtime) else []
         if (identity := identity_of(link, link.label)) is None or isinstance(sizing, Failure):
             return None
-        empty = self._sizing.empty[runtime]
+        empty = self._sizing.empty[runtime] if _is_sized(runtime) else None
         rest = empty and empty.model_dump(), python_fingerprint(), self._workspace.container_digest
         inputs = [*(link.inputs or ()), *(each.path for each in sizing)]
         return self._workspace.cache.key(link.label, [identity, *rest], inputs, self._roots)
@@ -168,3 +181,7 @@ class ImageBuilder:
         if isinstance(libraries, Failure):
             return libraries
         return Image(output, file_sha256(output), Elf.read(output).entry, None, log, libraries)
+
+
+def _is_sized(runtime: Runtime) -> bool:
+    return runtime.toolchain.target.variant is None

@@ -1,6 +1,6 @@
 """Works out the engine of each target and program."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from crossproof.base.errors import UsageError
 from crossproof.build.images import LinkJob
@@ -25,16 +25,20 @@ class LinkJobs:
         self.ready = [job for job in self._jobs.values() if isinstance(job, LinkJob)]
         self.for_own_builds = [job for job in self._jobs.values() if isinstance(job, BuildRequest)]
 
-    def hosted(self, failed: Iterable[Pair]) -> "LinkJobs":
-        """New jobs for those that were built as on bare metal, and need not have been."""
-        strict = {
-            key: runner
+    def changed(
+        self, pairs: Iterable[Pair], change: Callable[[EquippedRunner], EquippedRunner]
+    ) -> "LinkJobs":
+        """New jobs for some pairs, whose runners are built in another way."""
+        runners = {
+            key: runner if isinstance(runner, Failure) else change(runner)
             for key, runner in self._runners.items()
-            if isinstance(runner, EquippedRunner) and runner.cxxflags
         }
-        pairs = [(target, each) for target, each in failed if (target, each.runner_name) in strict]
-        hosted = {key: runner.hosted() for key, runner in strict.items()}
-        return LinkJobs(pairs, hosted, self._prepared)
+        return LinkJobs(list(pairs), runners, self._prepared)
+
+    def runner_of(self, pair: Pair) -> EquippedRunner:
+        runner = self._runners[pair[0], pair[1].runner_name]
+        assert isinstance(runner, EquippedRunner), "or it would not have been built"
+        return runner
 
     def link_jobs(
         self, built: Mapping[BuildRequest, BuildOutput | Failure]
@@ -61,4 +65,4 @@ def _link_job(request: BuildRequest, built: BuildOutput | Failure) -> LinkJob | 
         engine = engine_for(runner.tools, request.program, request.prepared, built, runner.cxxflags)
     except UsageError as error:
         return Failure.from_error(error)
-    return LinkJob(runner.base, engine)
+    return LinkJob(runner.base, engine.overridden_by(runner.last_flags))

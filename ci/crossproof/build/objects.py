@@ -54,7 +54,7 @@ class Objects:
     def scratch(self, toolchain: Toolchain, name: str, *identity: str) -> Path:
         """A path that is the same wherever the project is."""
         prefix = short_hash(self._roots.portable("\0".join(identity)))
-        return self._folders[toolchain.target.name] / f"{prefix}-{name}"
+        return self._folders[toolchain.target.folder] / f"{prefix}-{name}"
 
     def run(self, step: Step, *, cache: bool = True) -> Outcome | Failure:
         if not cache:

@@ -168,7 +168,7 @@ class Toolchain:
             tools=tools,
             docker_image=self._definition.docker_image or "",
             roots=self._roots,
-            label=for_log(f"{doing} for {self.target.name}", self._roots),
+            label=for_log(f"{doing} for {self.target.folder}", self._roots),
         )
 
 

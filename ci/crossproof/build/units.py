@@ -42,6 +42,11 @@ class Engine:
     standalone: bool = False
     """Whether it is a whole program, with its own `main`."""
 
+    def overridden_by(self, flags: tuple[str, ...]) -> "Engine":
+        """With these flags after all others, in every compile and in the link."""
+        units = tuple(replace(unit, flags=(*unit.flags, *flags)) for unit in self.units)
+        return replace(self, units=units, libraries=self.libraries and (*self.libraries, *flags))
+
 
 @dataclass(frozen=True)
 class BuildOutput:

@@ -14,7 +14,7 @@ _MARKS_OF_ANOTHER_TREE = (".git", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", 
 
 _CONFIG = """\
 targets: {targets}
-inputs: [ones, random]
+inputs: [ones, random, edges]
 
 models:
 {models}\

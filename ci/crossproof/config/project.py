@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from crossproof.base.schema import Count, Flags, Many, Names, Schema, Seconds, Size, with_fields
+from crossproof.config.checks import Waiver
 from crossproof.config.ci import Ci
 from crossproof.config.docker import Docker
 from crossproof.config.metrics import METRICS
@@ -22,6 +23,8 @@ from crossproof.tensors.spec import Signature
 
 ExpectedFailure = Literal["mismatch", "fault", "timeout", "over-budget", "build-error", "error"]
 ToolchainChoice = Literal["auto", "licensed", "open"]
+
+GENERATED_INPUTS = ("ones", "random", "edges")
 
 _MACRO = re.compile(r"[A-Za-z_$][\w${}.-]*(\([^)]*\))?(=.*)?")
 
@@ -135,10 +138,11 @@ class Model(Schema):
     make: Make | None = None
     inputs: Annotated[Many[str], Field(min_length=1)] | None = None
     ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
-    """Bounds for `random`, by an input's name or position."""
+    """Bounds for `random` and `edges`, by an input's name or position."""
     tolerance: Tolerance = Tolerance()
     budget: Budget = Budget()
     xfail: Many[Xfail] = ()
+    waive: Many[Waiver] = ()
     timeout: Seconds | None = None
     reference: Reference | None = None
     sources: Many[str] = ()
@@ -178,7 +182,7 @@ class Definitions(Schema):
 
 class Project(Schema):
     targets: Annotated[Names, Field(min_length=1)] | None = None
-    inputs: Annotated[Many[str], Field(min_length=1)] = ("ones", "random")
+    inputs: Annotated[Many[str], Field(min_length=1)] = GENERATED_INPUTS
     seed: NonNegativeInt = 0
     toolchain: ToolchainChoice = "auto"
     timeout: Seconds = 60

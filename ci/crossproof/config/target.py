@@ -9,6 +9,7 @@ from crossproof.config.docker import ImageName
 from crossproof.config.project import Budget
 
 ToolchainKind = Literal["open", "licensed"]
+VariantName = Literal["strict", "sanitized", "aliasing", "fast-math"]
 StandIn = Literal["core", "runtime", "device"]
 
 
@@ -19,6 +20,22 @@ class EmulatorChoice(Schema):
     launcher: str
     parameters: dict[str, str] = Field(default_factory=dict)
     """In a target, `${xtensa.core}` is the core that the recipe is for."""
+
+
+class Variant(Schema):
+    """Another way to build for the host, which one of the checks needs."""
+
+    tools: Many[str] = ()
+    flags: Flags = ()
+    """After all of a runner's and a model's own, which they override."""
+    without: Flags = ()
+    """Those of the toolchain's `ldflags` to leave out."""
+    ldflags: Flags = ()
+    sources: Many[str] | None = None
+    """In place of the toolchain's."""
+    include_dirs: Many[str] = ()
+    checker: EmulatorChoice | None = None
+    """A program that watches the image as it runs."""
 
 
 class TargetToolchain(Schema):
@@ -58,6 +75,18 @@ class TargetToolchain(Schema):
     """Whether `sources`, the harness and `libraries` may be linked once, with GNU ld's `-r`."""
     memory: dict[str, Size] = Field(default_factory=dict)
     emulator: EmulatorChoice
+    variants: dict[VariantName, Variant] = Field(default_factory=dict)
+
+    def varied(self, name: VariantName) -> "TargetToolchain":
+        variant = self.variants[name]
+        kept = (flag for flag in self.ldflags if flag not in variant.without)
+        changes = {
+            "tools": (*self.tools, *variant.tools),
+            "ldflags": (*kept, *variant.ldflags, *variant.flags),
+            "sources": self.sources if variant.sources is None else variant.sources,
+            "include_dirs": (*self.include_dirs, *variant.include_dirs),
+        }
+        return self.model_copy(update=changes)
 
 
 class Target(Schema):

@@ -47,6 +47,11 @@ class Prepared(Schema):
     network: Network = Network()
     """Names for the numbers that the engine gives to layers and to traced tensors."""
     layer_reference: LayerReference = LayerReference()
+    traces_uncounted: bool = False
+    """Whether the engine traces only inside `crossproof_uncounted`, so that one run can give both
+    its layers and its metrics."""
+    parameters: tuple[int, ...] = ()
+    """For a function behind the pointer `crossproof_function`: which parameter each input is."""
 
 
 class ReferenceJob(Schema):
@@ -61,6 +66,8 @@ class ReferenceJob(Schema):
     outputs: tuple[str, ...]
     traces: tuple[str, ...] = ()
     """Where each run's intermediate tensors may be written, as TRACE records."""
+    calls: tuple[int, ...] = ()
+    """Each run's place in its case. A model with state is reset before each 0, and only then."""
 
 
 class Referenced(Schema):
@@ -70,6 +77,8 @@ class Referenced(Schema):
     """The reference and its version."""
     errors: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """Why there is no file, for each of the job's `outputs` that could not be computed."""
+    undefined: dict[str, str] = {}  # noqa: RUF012
+    """Why the model's own rules give no meaning to one that was. `edges` then leaves it out."""
     reads: tuple[str, ...] = ()
     """As in Prepared."""
 

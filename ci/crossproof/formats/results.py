@@ -69,6 +69,11 @@ class LayerError(_Extensible):
     diverges: bool
 
 
+class Waived(_Extensible):
+    check: str
+    reason: str
+
+
 class Details(_Extensible):
     """What the message says, as data."""
 
@@ -110,7 +115,14 @@ class Result(CaseLabel):
     seconds: float | None = Field(default=None, ge=0)
     """How long it took to run and compare. None where the cache answered."""
     metrics: Metrics = Metrics()
+    checks: tuple[str, ...] = ()
+    """Those that ran."""
+    waived: tuple[Waived, ...] = ()
+    calls: int | None = None
+    """How many calls of the model were compared."""
     warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was checked less than usual, where that asks nothing of the reader."""
     cause: Cause | None = None
     details: Details | None = None
     reference: str = ""
@@ -221,11 +233,13 @@ class Results(_Extensible):
 class Failure(Schema):
     """Why a stage has nothing for a case. It travels on in place of the stage's product."""
 
-    status: Literal["fault", "timeout", "build-error", "error", "skip"]
+    status: Literal["mismatch", "fault", "timeout", "build-error", "error", "skip"]
     message: str
     cause: Cause | None = None
     log: str = ""
     source: SourceLine | None = None
+    checks: tuple[str, ...] = ()
+    """Those that ran all the same."""
 
     def reworded(self, prefix: str) -> "Failure":
         return self.model_copy(update={"message": prefix + self.message})

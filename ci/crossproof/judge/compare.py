@@ -7,9 +7,9 @@ import numpy as np
 
 from crossproof.base.wording import counted
 from crossproof.config.project import Tolerance
-from crossproof.tensors.spec import Array, OutputSpec, describe, is_float
+from crossproof.tensors.spec import Array, OutputSpec, describe, is_float, widened
 
-# (rtol, atol)
+# (rtol, atol). In tolerance.py, `atol` becomes a fraction of the size of the data.
 DEFAULT_TOLERANCES = {
     "float64": (1e-9, 1e-12),
     "float32": (1e-4, 1e-5),
@@ -33,14 +33,14 @@ def compare(
     actual: Sequence[Array],
     expected: Sequence[Array],
     specs: Sequence[OutputSpec],
-    tolerance: Tolerance,
+    tolerances: Sequence[Tolerance],
 ) -> Comparison:
     if not len(actual) == len(expected) == len(specs):
         counts = f"The runner gave {len(actual)} outputs, and the reference {len(expected)}"
         return Comparison((f"{counts}; the model declares {len(specs)}.",), None)
     differences, errors = {}, [0.0]
     for index, (got, wanted, spec) in enumerate(zip(actual, expected, specs, strict=True)):
-        difference, error = compare_tensor(got, wanted, tolerance, spec.step)
+        difference, error = compare_tensor(got, wanted, tolerances[index], spec.step)
         errors.append(error)
         if difference:
             differences[index] = f"Output {output_label(index, spec)}: {difference}"
@@ -69,7 +69,7 @@ def compare_tensor(
         off = f", off by {errors[flat]:.6g}" if np.isfinite(errors[flat]) else ""
         got, wanted = element_text(actual, flat), element_text(expected, flat)
         lines.append(f"  [{position}] is {got}, expected {wanted}{off}")
-    untouched = _bits(actual)[wrong] == _bits(wrong_values(expected))[wrong]
+    untouched = bits_of(actual)[wrong] == bits_of(wrong_values(expected))[wrong]
     if untouched.any():
         count = np.count_nonzero(untouched)
         lines.append(f"  {count:,} still hold the harness's fill, so were probably never written.")
@@ -91,14 +91,14 @@ def absolute_errors(actual: Array, expected: Array) -> Array:
         with np.errstate(invalid="ignore", over="ignore"):
             return np.where(same, 0, np.nan_to_num(abs(got - wanted), nan=np.inf, posinf=np.inf))
     if expected.dtype == np.bool_:
-        actual, expected = _bits(actual), _bits(expected)
+        actual, expected = bits_of(actual), bits_of(expected)
     # Unsigned, so that the gap between two 64-bit values neither overflows nor rounds.
-    return _bits(np.maximum(actual, expected)) - _bits(np.minimum(actual, expected))
+    return bits_of(np.maximum(actual, expected)) - bits_of(np.minimum(actual, expected))
 
 
 def wrong_values(expected: Array) -> Array:
     """A tensor in which no element could pass for the expected one."""
-    bits = _bits(expected)
+    bits = bits_of(expected)
     if is_float(expected.dtype.name):
         all_set = ~np.zeros_like(bits)  # A NaN, in every float type.
         wrong = np.where(np.isnan(widened(expected.ravel())), np.zeros_like(bits), all_set)
@@ -109,17 +109,12 @@ def wrong_values(expected: Array) -> Array:
     return wrong.view(expected.dtype).reshape(expected.shape)
 
 
-def _bits(array: Array) -> Array:
+def bits_of(array: Array) -> Array:
     return array.ravel().view(f"u{array.itemsize}")
 
 
-def widened(array: Array) -> Array:
-    with np.errstate(invalid="ignore"):  # A signalling NaN raises it.
-        return array.astype(np.float64)
-
-
 def element_text(array: Array, flat: int) -> str:
-    return str(_bits(array)[flat] if array.dtype == np.bool_ else array.flat[flat])
+    return str(bits_of(array)[flat] if array.dtype == np.bool_ else array.flat[flat])
 
 
 def _judge(

@@ -1,110 +1,146 @@
 """From what a runner gave back to a case's result: the diff, then the budget, then the xfail."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from crossproof.base.wording import at_most, counted, indented
-from crossproof.formats.bundle.manifest import BundledCase, Runnable
-from crossproof.formats.results import Details, Failure, Result
+from crossproof.base.wording import counted
+from crossproof.config.checks import in_order
+from crossproof.formats.bundle.manifest import BundledCase, Finding, Runnable
+from crossproof.formats.results import Details, Failure, Result, Waived
 from crossproof.judge.budgets import check_budget, measure
-from crossproof.judge.compare import Comparison, compare, output_label, wrong_positions
-from crossproof.judge.diagnose.mismatches import patterns, samples
-from crossproof.records import Call, Stream
-from crossproof.tensors.spec import Array, is_float
+from crossproof.judge.calls import Answers, CallVerdict, judge_call
+from crossproof.records import Stream
 
-_OUTPUTS_SHOWN = 8
+
+def result_for(case: BundledCase, status: str, message: str = "", **fields: Any) -> Result:
+    waived = tuple(Waived(check=each.check, reason=each.reason) for each in case.waivers)
+    return Result(**dict(case.label), status=status, message=message, waived=waived, **fields)
+
+
+def failed_result(case: BundledCase, failure: Failure) -> Result:
+    """Before any xfail."""
+    details = Details(source=failure.source) if failure.source else None
+    return result_for(
+        case,
+        failure.status,
+        failure.message,
+        cause=failure.cause,
+        details=details,
+        checks=failure.checks,
+    )
 
 
 def judge_failure(case: BundledCase, failure: Failure) -> Result:
-    result = Result(
-        **dict(case.label),
-        status=failure.status,
-        message=failure.message,
-        cause=failure.cause,
-        details=Details(source=failure.source) if failure.source else None,
-    )
-    return apply_xfail(case, result)
+    return apply_xfail(case, failed_result(case, failure))
 
 
 def judge_unchecked(case: BundledCase, why: Failure) -> Result:
     """For a clean run with nothing to compare it with. That is enough to disprove some xfails."""
     xfail = case.xfail
     if why.status == "skip" and xfail and xfail.status in ("build-error", "fault", "timeout"):
-        return apply_xfail(case, Result(**dict(case.label), status="pass"))
+        return apply_xfail(case, result_for(case, "pass"))
     return judge_failure(case, why)
 
 
+@dataclass(frozen=True)
+class Judged:
+    """A run's result before any xfail, and the call that decided it."""
+
+    result: Result
+    wrong_call: int | None = None
+
+
 def judge_run(
-    case: BundledCase, work: Runnable, stream: Stream, expected: Sequence[Call], model_size: int
-) -> Result:
-    """The result before any xfail: that of the first call to mismatch, or else to fail."""
-    calls = stream.calls
-    if len(calls) != len(expected):
-        message = f"The runner made {counted(len(calls), 'call')}, and not {len(expected):,}."
-        return Result(**dict(case.label), status="error", message=message)
+    case: BundledCase,
+    work: Runnable,
+    answers: Answers,
+    stream: Stream,
+    traced: Stream | None,
+    model_size: int,
+) -> Judged:
+    """`traced` has the layers, and may be `stream` itself."""
+    calls, planned = stream.calls, len(answers.outputs)
+    if len(calls) > planned or (len(calls) < planned and not work.max_instructions):
+        message = f"The runner made {counted(len(calls), 'call')}, and not {planned:,}."
+        return Judged(result_for(case, "error", message))
+    traces = traced.traces if traced else []
+    verdicts = [
+        judge_call(work, answers, index, call, traces[index] if index < len(traces) else None)
+        for index, call in enumerate(calls)
+    ]
+    notes = [*work.notes, *_fewer_calls(work, len(calls), planned)]
+    # A call that passes shows the layers after the tie to be sound.
+    if any(each.status == "pass" and each.has_layers for each in verdicts):
+        tied = [index for index, each in enumerate(verdicts) if each.tie]
+        notes += [_left_out_for_a_tie(index, verdicts[index].tie) for index in tied]
+        verdicts = [CallVerdict() if each.tie else each for each in verdicts]
+    worst = min(verdicts, key=lambda each: (each.status != "mismatch", each.status == "pass"))
     tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
     measured = measure(work.image.footprint, stream, model_size, tensors)
-    results = [_judge_call(case, work, *pair) for pair in zip(calls, expected, strict=True)]
-    result = min(results, key=lambda each: (each.status != "mismatch", each.status == "pass"))
-    warnings = dict.fromkeys(warning for each in results for warning in each.warnings)
-    update: dict[str, object] = {"metrics": measured.metrics, "warnings": tuple(warnings)}
-    if result.status == "pass":
-        update["status"], update["message"] = check_budget(case.budget, measured)
-        errors = (each.max_abs_error for each in results if each.max_abs_error is not None)
-        update["max_abs_error"] = max(errors, default=None)
-    elif len(calls) > 1:
-        update["message"] = f"Call {results.index(result) + 1} of {len(calls)}: {result.message}"
+    ran = {"outputs": True, "layers": any(v.has_layers for v in verdicts), "calls": len(calls) > 1}
+    checks = in_order([*(each for each in work.checks if ran.get(each)), *work.checked])
+    status, message, error = worst.status, worst.message, worst.max_abs_error
+    if status == "pass" and work.proves_nothing and "outputs" in checks:
+        status, message = "error", work.proves_nothing
+    elif status == "pass":
+        status, message = check_budget(case.budget, measured)
+        error = max(
+            (v.max_abs_error for v in verdicts if v.max_abs_error is not None), default=None
+        )
+    if status == "pass" and not checks:
+        status, message = "skip", "Every check that could have run is waived."
+    warnings = dict.fromkeys([*work.warnings, *(text for v in verdicts for text in v.warnings)])
+    result = result_for(
+        case,
+        status,
+        message,
+        max_abs_error=error,
+        metrics=measured.metrics,
+        checks=checks,
+        calls=len(calls),
+        warnings=tuple(warnings),
+        notes=tuple(notes),
+        reference=work.reference,
+        details=worst.details,
+    )
+    return Judged(result, None if worst.status == "pass" else verdicts.index(worst))
+
+
+def _fewer_calls(work: Runnable, made: int, planned: int) -> list[str]:
+    if made == planned:
+        return []
+    return [
+        f"{made} of {counted(planned, 'call')} ran: no further call starts after "
+        f"{work.max_instructions:,} instructions."
+    ]
+
+
+def _left_out_for_a_tie(index: int, layer: str) -> str:
+    return f"Call {index + 1} was left out, because a rounding tie at {layer} changes its outputs."
+
+
+def with_findings(result: Result, findings: Sequence[Finding]) -> Result:
+    """Findings come first, since they have the line, and what the target did follows from them.
+
+    Undefined behaviour that has changed the numbers is a mismatch. Any other finding is a fault.
+    """
+    if not findings or result.cause:
+        return result
+    is_wrong = result.status == "mismatch" and all(f.check == "undefined" for f in findings)
+    consequence = result.message if result.failed else ""
+    source = next((each.source for each in findings if each.source), None)
+    details = result.details or Details()
+    update = {
+        "status": "mismatch" if is_wrong else "fault",
+        "message": "\n".join(filter(None, [*(each.message for each in findings), consequence])),
+        "details": details.model_copy(update={"source": source or details.source}),
+    }
     return result.model_copy(update=update)
 
 
-def _judge_call(case: BundledCase, work: Runnable, actual: Call, expected: Call) -> Result:
-    comparison = compare(actual, expected, work.signature.outputs, work.tolerance)
-    all_nan = [index for index, tensor in enumerate(expected) if _is_all_nan(tensor)]
-    warnings = [
-        f"The reference's output {output_label(index, spec)} is all NaN, so it checks little."
-        for index, spec in enumerate(work.signature.outputs)
-        if index in all_nan
-    ]
-    details = None
-    if comparison.differences:
-        status, message = "mismatch", _differences(comparison, work, actual, expected)
-        wrong = comparison.wrong_outputs
-        details = Details(outputs=samples(actual, expected, work.signature.outputs, wrong))
-    elif all_nan and len(all_nan) == sum(tensor.size > 0 for tensor in expected):
-        status, warnings = "error", []
-        message = (
-            "The reference is all NaN, so agreeing with it proves nothing.\n"
-            "Give the model inputs that it is defined on, with `ranges` or an input file."
-        )
-    else:
-        status, message = "pass", ""
-    return Result(
-        **dict(case.label),
-        status=status,
-        message=message,
-        max_abs_error=comparison.max_abs_error,
-        warnings=(*work.warnings, *warnings),
-        reference=work.reference,
-        details=details,
-    )
-
-
-def _differences(
-    comparison: Comparison, work: Runnable, actual: Sequence[Array], expected: Sequence[Array]
-) -> str:
-    paragraphs = list(comparison.differences)
-    for position, index in enumerate(comparison.wrong_outputs[:_OUTPUTS_SHOWN]):
-        got, wanted = actual[index], expected[index]
-        if (got.dtype, got.shape) == (wanted.dtype, wanted.shape):
-            wrong = wrong_positions(got, wanted, work.tolerance, work.signature.outputs[index].step)
-            hints = indented(patterns(got, wanted, wrong))
-            paragraphs[position] = "\n".join([paragraphs[position], *hints])
-    return "\n".join(at_most(_OUTPUTS_SHOWN, paragraphs))
-
-
-def _is_all_nan(tensor: Array) -> bool:
-    return is_float(tensor.dtype.name) and tensor.size > 0 and bool(np.isnan(tensor).all())
+def with_lines(result: Result, lines: Iterable[str]) -> Result:
+    return result.model_copy(update={"message": "\n".join(filter(None, [result.message, *lines]))})
 
 
 def apply_xfail(case: BundledCase, result: Result) -> Result:
@@ -121,7 +157,3 @@ def apply_xfail(case: BundledCase, result: Result) -> Result:
         status = result.status
         message = f"{result.message}\nIts xfail is for a {xfail.status}, so does not cover this."
     return result.model_copy(update={"status": status, "message": message})
-
-
-def is_pass(judged: tuple[Result, object]) -> bool:
-    return judged[0].status == "pass"

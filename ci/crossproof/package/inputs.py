@@ -1,5 +1,6 @@
-"""Makes each input set's file."""
+"""Makes the calls of each input set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,13 @@ from crossproof.base.hashing import short_hash
 from crossproof.formats.results import Failure
 from crossproof.plan.cases import InputSet, Program
 from crossproof.tensors import generated
-from crossproof.tensors.spec import Array, Signature
+from crossproof.tensors.generated import InputCall
+from crossproof.tensors.spec import Signature
 from crossproof.tensors.tensor_files import read_tensors
+
+MAX_INSTRUCTIONS = 500_000_000
+"""A case starts no further call once it has run this many."""
+_RANDOM_CALLS = 3
 
 
 @dataclass(frozen=True)
@@ -37,24 +43,34 @@ class Stimulus:
     def expected_path(self, work: Path) -> Path:
         return self.folder(work) / self.expected_name
 
-    def trace_path(self, work: Path) -> Path:
-        return self.expected_path(work).with_suffix(".trace")
+    def trace_path(self, work: Path, call: int) -> Path:
+        return self.expected_path(work).with_suffix(f".{call}.trace")
 
 
-def write_inputs(work: Path, stimulus: Stimulus, signature: Signature, seed: int) -> Path | Failure:
+def calls_for(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall] | Failure:
     try:
-        tensors = _tensors(stimulus, signature, seed)
+        calls = _calls(stimulus, signature, seed)
     except UsageError as error:
         return Failure.from_error(error, f"{stimulus.program.model.shown_path}: ")
-    path = stimulus.inputs_path(work)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(records.encode(tensors))
-    return path
+    # Until the reference has seen them, nobody knows which of the edges can be the one.
+    is_single = stimulus.program.takes_one_call
+    can_choose = stimulus.input_set.is_edges and stimulus.program.model.stored_outputs is None
+    return calls[:1] if is_single and not can_choose else calls
 
 
-def _tensors(stimulus: Stimulus, signature: Signature, seed: int) -> list[Array]:
+def _calls(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall]:
+    """Equal calls show state that is kept by accident, and unequal ones a stale result."""
+    specs, ranges = signature.inputs, stimulus.program.model.settings.ranges
     if stimulus.input_set.file:
-        return read_tensors([stimulus.input_set.file], signature.inputs, "input")
+        return [InputCall(read_tensors([stimulus.input_set.file], specs, "input"))] * 2
     if stimulus.input_set.name == "ones":
-        return generated.ones(signature.inputs)
-    return generated.random(signature.inputs, seed, stimulus.program.model.settings.ranges)
+        return [InputCall(generated.ones(specs))] * 2
+    if stimulus.input_set.is_edges:
+        return generated.edges(specs, seed, ranges)
+    return [InputCall(generated.random(specs, seed, ranges, call)) for call in range(_RANDOM_CALLS)]
+
+
+def write_calls(path: Path, calls: Sequence[records.Call]) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(records.encode_calls(calls))
+    return path

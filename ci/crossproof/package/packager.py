@@ -3,14 +3,12 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from crossproof import records
-from crossproof.base import ci_job, templates
+from crossproof.base import ci_job
 from crossproof.base.errors import UsageError
 from crossproof.build.builder import Build
 from crossproof.build.images import Image
 from crossproof.build.prepare import PreparedProgram
-from crossproof.build.toolchain import memory_variables
-from crossproof.config.target import EmulatorChoice
+from crossproof.config.checks import in_order
 from crossproof.formats.bundle.archive import BundleFiles
 from crossproof.formats.bundle.manifest import (
     BundledCase,
@@ -20,28 +18,24 @@ from crossproof.formats.bundle.manifest import (
     Runnable,
     StandaloneRun,
 )
+from crossproof.formats.elf import Elf
 from crossproof.formats.results import Failure, TargetRecord
 from crossproof.package.evidence import Evidence
-from crossproof.package.inputs import Stimulus, write_inputs
-from crossproof.package.references.dispatch import compute_expected
-from crossproof.package.references.expected import Expected, Question
-from crossproof.package.references.layers import LayerReferences
+from crossproof.package.expected import Expected
+from crossproof.package.host_checks import HostVerdict
+from crossproof.package.host_runs import HostRuns, emulator_choice
+from crossproof.package.inputs import MAX_INSTRUCTIONS, Stimulus, write_calls
 from crossproof.package.reuse import publish_bundle
 from crossproof.plan.cases import Case, Plan, PlannedTarget
+from crossproof.plan.flags import fast_math
 from crossproof.plan.guest_files import guest_files
-from crossproof.run.device import DeviceUnderTest, device_for
-from crossproof.run.emulator import find_emulator
 from crossproof.run.standalone.arguments import command_line_for
 from crossproof.store.installation import Installation
 from crossproof.tensors.spec import NO_TENSORS, Signature, zeros
 from crossproof.workspace.fetch import Fetched
 from crossproof.workspace.workspace import Workspace
 
-
-def emulator_choice(target: PlannedTarget) -> EmulatorChoice:
-    choice, variables = target.toolchain.emulator, memory_variables(target)
-    parameters = {key: templates.expand(text, variables) for key, text in choice.parameters.items()}
-    return choice.model_copy(update={"parameters": parameters})
+_UNCOUNTED = "crossproof_platform_uncounted"
 
 
 def bundle_path(workspace: Workspace, target: PlannedTarget) -> Path:
@@ -64,35 +58,8 @@ class _Packer:
         self._fetched = fetched
         self._build = build
         self._roots = workspace.roots(plan.project.root)
-        self._expected = self._compute_expected()
-        self._evidence = Evidence(workspace.work, build, self._expected)
+        self._evidence = Evidence(HostRuns(workspace, plan, fetched, build))
         self._images = build.wait_for_images()
-
-    def _compute_expected(self) -> dict[Stimulus, Expected | Failure]:
-        workspace, plan = self._workspace, self._plan
-        questions = {
-            Stimulus(case.program, case.input_set): Question(
-                prepared.answer.signature, case.timeout
-            )
-            for case in plan.cases
-            if not (case.skip or case.program.is_test_executable)
-            and isinstance(prepared := self._build.prepared[case.program], PreparedProgram)
-        }
-        seed = plan.project.settings.seed
-        inputs = workspace.each(
-            "",
-            lambda each: write_inputs(workspace.work, each, questions[each].signature, seed),
-            questions,
-        )
-        unfed = {each: made for each, made in inputs.items() if isinstance(made, Failure)}
-        hosts = {host: self._device(host) for host in plan.hosts}
-        fed = {each: question for each, question in questions.items() if each not in unfed}
-        expected = compute_expected(workspace, plan, self._build, hosts, fed)
-        return LayerReferences(workspace, plan, self._build, hosts).add(expected, questions) | unfed
-
-    def _device(self, host: PlannedTarget) -> DeviceUnderTest | Failure:
-        emulator = find_emulator(self._plan.project.catalog, self._fetched, emulator_choice(host))
-        return emulator if isinstance(emulator, Failure) else device_for(self._workspace, emulator)
 
     def write(self, target: PlannedTarget) -> Manifest:
         cases = [case for case in self._plan.cases if case.target is target]
@@ -126,14 +93,18 @@ class _Packer:
         path = (
             stimulus.folder(self._workspace.work) / f"{case.target.name}.{stimulus.expected_name}"
         )
-        path.write_bytes(records.encode(list(map(zeros, prepared.answer.signature.outputs))))
-        return Expected(path, "")
+        outputs = list(map(zeros, prepared.answer.signature.outputs))
+        calls = self._evidence.settled[stimulus].question.calls
+        return Expected(write_calls(path, [outputs] * len(calls)), "")
 
     def _bundled(self, case: Case, files: BundleFiles) -> BundledCase:
         work = self._work(case, files)
         if isinstance(work, Failure):
             work = work.portable(self._roots)
-        return BundledCase(label=case.label, work=work, budget=case.budget, xfail=case.xfail)
+        waivers = case.program.model.settings.waive
+        return BundledCase(
+            label=case.label, work=work, budget=case.budget, xfail=case.xfail, waivers=waivers
+        )
 
     def _work(self, case: Case, files: BundleFiles) -> Runnable | StandaloneRun | Failure:
         if case.skip:
@@ -145,18 +116,27 @@ class _Packer:
         image = self._images[case.target, program]
         if program.is_test_executable:
             return image if isinstance(image, Failure) else self._standalone(case, image, files)
-        expected = self._expected[stimulus]
+        expected, on_host = (
+            self._evidence.settled[stimulus].expected,
+            self._evidence.verdict(stimulus),
+        )
         unchecked = Failure(status="skip", message=case.uncompared) if case.uncompared else None
-        if isinstance(expected, Failure) and program.runner.compiles_model and not expected.cause:
+        if (
+            isinstance(expected, Failure)
+            and program.runner.compiles_model
+            and not (expected.cause or expected.status == "skip")
+        ):
             unchecked = expected.portable(self._roots)
             expected = self._placeholder(case, prepared)
         if isinstance(expected, Failure) and (
             expected.cause == "input" or isinstance(image, Image)
         ):
-            return expected
+            return _explained_by(on_host, expected)
         if isinstance(image, Failure):
             return image
         assert isinstance(expected, Expected)
+        if on_host.trouble:
+            return on_host.trouble
         signature, tolerance = prepared.answer.signature, program.model.settings.tolerance
         if tolerance.steps and not any(output.step for output in signature.outputs):
             return Failure(
@@ -173,13 +153,19 @@ class _Packer:
                 reference=expected.source,
                 outputs=signature.outputs,
                 tolerance=tolerance,
+                atols=expected.atols[0],
                 warnings=warnings,
+                proves_nothing=self._evidence.proves_nothing(stimulus),
             )
             return self._standalone(case, image, files, signature, expectation)
         try:
             declared = guest_files(program, self._plan.project.root)
         except UsageError as error:
             return Failure.from_error(error, f"{program.model.shown_path}: ")
+        calls = self._evidence.settled[stimulus].question.calls
+        trace = self._evidence.trace(stimulus, files, self._roots)
+        if trace and prepared.answer.traces_uncounted and Elf.read(image.path).symbols(_UNCOUNTED):
+            trace = trace.model_copy(update={"is_uncounted": True})
         return Runnable(
             image=self._image(case, image, files),
             model=files.add(program.model.path) if program.runner.loads_model else None,
@@ -192,8 +178,18 @@ class _Packer:
             warnings=warnings,
             unchecked=unchecked,
             network=self._evidence.network(program, files),
-            trace=self._evidence.trace(stimulus, files, self._roots),
+            trace=trace,
             guest_files={name: files.add(path) for name, path in declared.items()},
+            atols=expected.atols,
+            call_names=tuple(each.name for each in calls if each.name),
+            max_instructions=MAX_INSTRUCTIONS if len(calls) > 1 else None,
+            checks=program.checks,
+            checked=in_order(on_host.checked),
+            findings=tuple(on_host.findings),
+            mismatch_hints=(*on_host.hints, *_fast_math_hint(case.target)),
+            notes=tuple(map(self._roots.portable, self._evidence.notes(stimulus))),
+            parameters=prepared.answer.parameters,
+            proves_nothing=self._evidence.proves_nothing(stimulus),
         )
 
     def _image(self, case: Case, image: Image, files: BundleFiles) -> BundledImage:
@@ -203,6 +199,7 @@ class _Packer:
             footprint=None if case.program.runner.compiles_model else image.footprint,
             log=self._roots.portable(image.log),
             libraries={each.name: files.add(each) for each in image.libraries},
+            hints=image.hints,
         )
 
     def _standalone(
@@ -228,3 +225,19 @@ class _Packer:
             expectation=expectation,
             timeout=case.timeout,
         )
+
+
+def _explained_by(on_host: HostVerdict, failure: Failure) -> Failure:
+    """A model that is its own reference may fail as that, for the very reason that was found."""
+    checks = in_order([*failure.checks, *on_host.checked])
+    if not on_host.findings:
+        return failure.model_copy(update={"checks": checks})
+    message = "\n".join(each.message for each in on_host.findings)
+    source = next((each.source for each in on_host.findings if each.source), None)
+    return Failure(status="fault", message=message, source=source, checks=checks, log=failure.log)
+
+
+def _fast_math_hint(target: PlannedTarget) -> list[str]:
+    own = target.toolchain
+    flags = " ".join(fast_math(*own.flags, *own.cflags, *own.cxxflags))
+    return [f"This target builds with {flags}, and the reference does not."] if flags else []

@@ -1,16 +1,19 @@
 """What a plan is made of. A plan holds one object for each thing, so they compare by identity."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from crossproof.base.hashing import short_hash
+from crossproof.config.checks import CHECKS, Check
 from crossproof.config.project import Budget, Model, Xfail
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.runner import Runner
 from crossproof.config.standalone import Standalone
-from crossproof.config.target import Target, TargetToolchain, ToolchainKind
+from crossproof.config.target import Target, TargetToolchain, ToolchainKind, VariantName
 from crossproof.formats.results import CaseLabel, PlanRecord
+from crossproof.plan.flags import fast_math
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +26,40 @@ class PlannedTarget:
     skip: str = ""
     """Why none of its cases can be run, if none can."""
     is_as_shipped: bool = False
+    variant: VariantName | None = None
+    """Set where this is the host, built in another way for a check."""
 
     @property
     def toolchain(self) -> TargetToolchain:
         return self.definition.toolchains[self.kind]
+
+    @property
+    def folder(self) -> str:
+        return f"{self.name}+{self.variant}" if self.variant else self.name
+
+    @property
+    def last_flags(self) -> tuple[str, ...]:
+        return self.toolchain.variants[self.variant].flags if self.variant else ()
+
+    @cached_property
+    def variants(self) -> dict[VariantName, "PlannedTarget"]:
+        def varied(name: VariantName) -> PlannedTarget:
+            toolchains = {self.kind: self.toolchain.varied(name)}
+            definition = self.definition.model_copy(update={"toolchains": toolchains})
+            return replace(self, definition=definition, variant=name)
+
+        return {name: varied(name) for name in self.toolchain.variants}
 
 
 @dataclass(frozen=True)
 class InputSet:
     name: str
     file: Path | None = None
-    """None for the generated sets, `ones` and `random`."""
+    """None for the generated sets."""
+
+    @property
+    def is_edges(self) -> bool:
+        return self.file is None and self.name == "edges"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +76,10 @@ class PlannedModel:
     place: str
     """The `file:line` that lists it, if a config does."""
 
+    @property
+    def is_source(self) -> bool:
+        return self.path.suffix.lower() in (".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
@@ -62,6 +92,21 @@ class Program:
     """What computes the expected outputs. None where the program's own runner does."""
     serves: str = ""
     """For a reference, the runner that it is the reference of."""
+    has_own_code: bool = False
+    """Whether the project's C or C++ is in it, which the host's memory checkers can then run."""
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        """Those that its model does not waive."""
+        waived = {each.check for each in self.model.settings.waive}
+        return tuple(check for check in CHECKS if check not in waived)
+
+    @property
+    def takes_one_call(self) -> bool:
+        """Where the program cannot be called again, or its reference could not follow."""
+        is_standalone = self.standalone or (self.reference and self.reference.standalone)
+        is_stored = self.model.stored_outputs is not None
+        return bool(is_standalone) or is_stored or "calls" not in self.checks
 
     def runner_on(self, target: PlannedTarget) -> Runner:
         return self.runner.on(target.name, target.kind)
@@ -156,13 +201,51 @@ class Plan:
         """Where a program is built and run as a reference."""
         return self.reference_targets.get(program.runner_name, self.host)
 
+    def reference_of(self, program: Program) -> Pair | None:
+        """What is built to give the expected outputs.
+
+        A program that is its own reference is built strictly. Otherwise both sides would share
+        the optimiser's assumptions, and agree on a wrong answer.
+        """
+        if (computing := program.host_reference) is None:
+            return None
+        strict = self.checked_builds(program).get("strict") if computing is program else None
+        return strict or (self.host_of(computing), computing)
+
+    def checked_builds(self, program: Program) -> dict[VariantName, Pair]:
+        """The variants of the host that the program's own code is built for."""
+        if not program.has_own_code:
+            return {}
+        host, checks = self.host_of(program), program.checks
+        runner, is_own_reference = program.runner_on(host), program.host_reference is program
+        # A whole build of the project's is too much to pay for a hint.
+        is_cheap = not runner.own_build and (is_own_reference or program.model.is_source)
+        wanted: dict[VariantName, bool] = {
+            "strict": is_own_reference or "memory" in checks,
+            "sanitized": "memory" in checks or "undefined" in checks,
+            "aliasing": is_cheap and "undefined" in checks,
+            "fast-math": is_cheap and bool(fast_math(*runner.flags, *program.model.settings.flags)),
+        }
+        return {name: (each, program) for name, each in host.variants.items() if wanted[name]}
+
+    def edge_screen(self, program: Program) -> Pair | None:
+        """The sanitized build of its reference, which shows where that is undefined."""
+        computing = program.host_reference
+        if (
+            computing
+            and computing.has_own_code
+            and any(s.is_edges for s in program.model.input_sets)
+        ):
+            sanitized = self.host_of(computing).variants.get("sanitized")
+            return (sanitized, computing) if sanitized else None
+        return None
+
     def pairs(self, *, references: bool) -> list[Pair]:
-        """What has to be built. With `references`, also whatever serves as one on a host."""
+        """What has to be built. With `references`, also all that packaging runs on a host."""
         pairs = [(case.target, case.program) for case in self.cases if not case.skip]
-        if references:
-            pairs += [
-                (self.host_of(host), host) for _, own in pairs if (host := own.host_reference)
-            ]
+        for program in dict.fromkeys(each for _, each in pairs) if references else ():
+            pairs += filter(None, (self.reference_of(program), self.edge_screen(program)))
+            pairs += self.checked_builds(program).values()
         return list(dict.fromkeys(pairs))
 
     @property

@@ -27,6 +27,17 @@ _FOR_ANY_BUILD = re.compile(
 )
 
 
+_FAST_MATH = re.compile(
+    r"-Ofast|-f(?:fast-math|finite-math-only|unsafe-math-optimizations|associative-math)"
+    r"|-f(?:reciprocal-math|no-signed-zeros|cx-limited-range)"
+)
+
+
+def fast_math(*flags: str) -> list[str]:
+    """Those that let the compiler change a floating-point result."""
+    return list(dict.fromkeys(filter(_FAST_MATH.fullmatch, flags)))
+
+
 def options(flags: Iterable[str]) -> Iterator[Option]:
     words = (word for flag in flags for word in _unwrapped(flag))
     for word in words:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossproof.base.errors import UsageError, choices_remedy
-from crossproof.config.project import Model
+from crossproof.config.project import GENERATED_INPUTS, Model
 from crossproof.plan import paths
 from crossproof.plan.cases import InputSet
 from crossproof.plan.standalone import ONLY_SET
 
-GENERATED_INPUTS = ("ones", "random")
 _SUFFIXES = (".npy", ".npz", ".safetensors")
 
 

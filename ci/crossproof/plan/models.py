@@ -217,6 +217,9 @@ def _planned(project: ProjectFile, entry: _Found, name: str, inputs: Sequence[st
             input_set: paths.find_all(files, root, "file of expected outputs", place)
             for input_set, files in settings.reference.outputs.items()
         }
+        if not (inputs or settings.inputs):
+            # Nobody could have stored outputs for a set that the model never asked for.
+            input_sets = tuple(s for s in input_sets if not s.is_edges or s.name in stored)
     return PlannedModel(
         name=name,
         path=entry.path,

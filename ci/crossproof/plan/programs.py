@@ -52,11 +52,19 @@ class Programs:
         names = self._choose_runners(model, target)
         for name in names:
             if (model, name) not in self._made:
-                program = Program(model, name, self._runner(name), self._reference(model, name))
+                program = self._program(model, name, reference=self._reference(model, name))
                 standalone.check(program, _where(model))
                 _check_keys(program)
                 self._made[model, name] = program
         return [self._made[model, name] for name in names]
+
+    def _program(
+        self, model: PlannedModel, name: str, *, reference: Program | None = None, serves: str = ""
+    ) -> Program:
+        runner = self._runner(name)
+        is_projects = model.is_source or bool(model.sources) or self._runners.is_declared(name)
+        is_c_engine = not (runner.standalone or runner.cargo or runner.compiles_model)
+        return Program(model, name, runner, reference, serves, is_projects and is_c_engine)
 
     def _runner(self, name: str) -> Runner:
         """With the keys of its `targets` checked, and aliases among them replaced."""
@@ -141,7 +149,7 @@ class Programs:
             model = replace(model, sources=sources)
         if not wanted and name == runner_name:
             return None
-        return Program(model, name, self._runner(name), serves=runner_name)
+        return self._program(model, name, serves=runner_name)
 
 
 def _check_keys(program: Program) -> None:

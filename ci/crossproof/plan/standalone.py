@@ -10,7 +10,10 @@ ONLY_SET = InputSet("tests")
 
 def input_sets(program: Program) -> tuple[InputSet, ...]:
     """A test executable has no inputs, and so is one case."""
-    return (ONLY_SET,) if program.is_test_executable else program.model.input_sets
+    if program.is_test_executable:
+        return (ONLY_SET,)
+    sets = program.model.input_sets
+    return tuple(s for s in sets if not (s.is_edges and untaken_reason(program, s))) or sets
 
 
 def untaken_reason(program: Program, input_set: InputSet) -> str:

@@ -12,7 +12,7 @@ from crossproof.base.hashing import short_hash
 from crossproof.config.catalog import Catalog
 from crossproof.execute.step import Limits, Step
 from crossproof.formats.bundle.archive import Bundle
-from crossproof.formats.bundle.manifest import Runnable, StandaloneRun
+from crossproof.formats.bundle.manifest import BundledCase, Runnable
 from crossproof.formats.results import Failure
 from crossproof.run.bundles import RunOptions, require_consent
 from crossproof.run.case import invocation_of, prefill_for
@@ -60,7 +60,7 @@ def stage_cases(
         else:
             emulator = fetch_emulator(workspace, catalog, bundle, options)
             name = f"{bundle.manifest.target}-{short_hash(case_id)}"
-            staged[case_id] = _stage(workspace, name, emulator, bundle, case.work)
+            staged[case_id] = _stage(workspace, name, emulator, bundle, case)
     return staged
 
 
@@ -102,10 +102,12 @@ def _stage(
     stem: str,
     emulator: Emulator,
     bundle: Bundle,
-    work: Runnable | StandaloneRun,
+    listed: BundledCase,
 ) -> StagedCase:
+    work = listed.work
+    assert not isinstance(work, Failure)
     prefill = _prefill(bundle, work) if isinstance(work, Runnable) else None
-    case = case_folder(replace(invocation_of(bundle, stem, work), prefill=prefill))
+    case = case_folder(replace(invocation_of(bundle, listed), prefill=prefill))
     folder = workspace.output.new_case(stem, [*case.linked, *case.copied, *case.written])
     # Copies in place of links, since the unpacked bundle lasts only until the next run.
     replace(case, linked={}).fill(folder)

@@ -18,8 +18,9 @@ from crossproof.config.yaml_file import Table
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import BundledCase, Runnable
 from crossproof.formats.results import Failure, PlanRecord, Result, Results
+from crossproof.judge.tolerance import default_atol
 from crossproof.judge.verdict import judge_failure
-from crossproof.package.inputs import Stimulus, write_inputs
+from crossproof.package.inputs import Stimulus, calls_for
 from crossproof.plan.cases import Program
 from crossproof.plan.models import collect_models
 from crossproof.plan.selection import EVERYTHING
@@ -28,6 +29,7 @@ from crossproof.run.bundles import RunOptions, collect, run_bundles
 from crossproof.run.case import invocation_of
 from crossproof.run.device import device_for
 from crossproof.run.ending import run_image
+from crossproof.tensors.layers import Network
 from crossproof.tensors.spec import Array, Signature, describe, zeros
 from crossproof.tensors.tensor_files import read_tensors
 from crossproof.workspace.workspace import Workspace
@@ -107,12 +109,12 @@ def _case(
     program, signature = _prepare(workspace, catalog, case.label.runner, other, work.signature)
     model, input_set = program.model, program.model.input_sets[0]
     if other.inputs is None and len(loaders) == 1 and _same_inputs(signature, work.signature):
-        inputs_name, inputs = case.label.inputs, work.inputs
+        inputs_name, inputs = case.label.inputs, _first_inputs(bundle, work)
     else:
-        written = write_inputs(workspace.work, Stimulus(program, input_set), signature, seed=0)
-        if isinstance(written, Failure):
-            raise UsageError(written.message)
-        inputs_name, inputs = input_set.name, _add_file(bundle, written.read_bytes())
+        calls = calls_for(Stimulus(program, input_set), signature, seed=0)
+        if isinstance(calls, Failure):
+            raise UsageError(calls.message)
+        inputs_name, inputs = input_set.name, calls[0].tensors
     if other.expected:
         expected = read_tensors(other.expected, signature.outputs, "output")
     else:  # They only shape the output buffers, and are never compared.
@@ -121,19 +123,34 @@ def _case(
     case_id = "/".join((label.target, label.toolchain, label.runner, model.name, inputs_name))
     names = {"id": case_id, "model": model.shown_path, "name": model.name, "inputs": inputs_name}
     one_model = len({each.label.name for each, _ in loaders}) == 1
+    tolerance = work.tolerance if one_model else Tolerance()
+    atols = tuple(
+        default_atol(tensor, spec, tolerance, inputs, None, Network())
+        for tensor, spec in zip(expected, signature.outputs, strict=True)
+    )
     return BundledCase(
         label=label.model_copy(update=names),
         work=Runnable(
             image=work.image,
             model=_add_file(bundle, model.path.read_bytes()),
-            inputs=inputs,
+            inputs=_add_file(bundle, records.encode(inputs)),
             expected=_add_file(bundle, records.encode(expected)),
             reference=", ".join(map(shown, other.expected)),
             signature=signature,
-            tolerance=work.tolerance if one_model else Tolerance(),
+            tolerance=tolerance,
+            atols=(atols,),
             timeout=work.timeout,
         ),
     )
+
+
+def _first_inputs(bundle: Bundle, work: Runnable) -> records.Call:
+    try:
+        return records.decode_calls(bundle.file(work.inputs).read_bytes())[0]
+    except records.MalformedStream as error:
+        raise UsageError(
+            f"The bundle's inputs are unreadable: {error}.", "Package it again."
+        ) from error
 
 
 def _prepare(
@@ -186,7 +203,7 @@ def _run_unchecked(
         return judge_failure(case, case.work)
     assert isinstance(case.work, Runnable)
     device = device_for(workspace, fetch_emulator(workspace, catalog, bundle, options))
-    ran = run_image(device, invocation_of(bundle, case.label.id, case.work, options.timeout))
+    ran = run_image(device, invocation_of(bundle, case, options.timeout))
     if isinstance(ran, Failure):
         return judge_failure(case, ran)
     saved = workspace.out / "outputs" / f"{bundle.manifest.target}.npz"

@@ -56,6 +56,7 @@ def _add_case(suite: Element, result: Result, results: Results, out: Path) -> No
         "max_abs_error": result.max_abs_error,
         "partial": "true" if result.partial else None,
         "tests": result.tests,
+        "checks": ",".join(result.checks) or None,
         **result.metrics.measured,
     }
     _add_properties(case, {name: str(fact) for name, fact in facts.items() if fact is not None})
@@ -66,9 +67,9 @@ def _add_case(suite: Element, result: Result, results: Results, out: Path) -> No
         _add_outcome(case, tag, result.status, "\n".join([result.message, *log, command]))
     elif result.status in _NOT_RUN:
         _add_outcome(case, "skipped", result.status, result.message)
-    if result.warnings:
-        text = "\n".join(f"warning: {each}" for each in result.warnings)
-        SubElement(case, "system-out").text = printable(text)
+    remarks = [f"warning: {each}" for each in result.warnings]
+    if remarks := [*remarks, *sentences.waivers(result), *result.notes]:
+        SubElement(case, "system-out").text = printable("\n".join(remarks))
 
 
 def _add_properties(parent: Element, values: dict[str, str]) -> None:

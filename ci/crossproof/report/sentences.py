@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 
 from crossproof.base.errors import ExitStatus
-from crossproof.base.wording import counted
+from crossproof.base.wording import at_most, counted
 from crossproof.formats.results import Result, Results
+
+_NAMES_SHOWN = 3
+_CASE_NOTES_SHOWN = 12
 
 
 def verdict(results: Results) -> str:
@@ -50,6 +53,10 @@ def warnings(results: Iterable[Result]) -> list[str]:
     return [f"{name} ({', '.join(sets)}): {warning}" for (name, warning), sets in inputs.items()]
 
 
+def waivers(result: Result) -> list[str]:
+    return [f"The check `{each.check}` is waived: {each.reason}" for each in result.waived]
+
+
 def notes(results: Results) -> list[str]:
     lines = []
     # A replay may take only some of a bundle's cases.
@@ -63,7 +70,18 @@ def notes(results: Results) -> list[str]:
             )
     for group in grouped(each for each in results.results if each.status == "skip"):
         lines.append(f"{counted(len(group), 'case')} skipped: {group[0].message}")
-    return list(dict.fromkeys([*lines, *_baseline_notes(results)]))
+    waived = (f"{each.name}: {text}" for each in results.results for text in waivers(each))
+    return list(dict.fromkeys([*lines, *_baseline_notes(results), *waived, *_case_notes(results)]))
+
+
+def _case_notes(results: Results) -> list[str]:
+    """A note that many models share is told once."""
+    names: dict[str, dict[str, None]] = {}
+    for result in results.results:
+        for note in result.notes:
+            names.setdefault(note, {})[result.name] = None
+    lines = [f"{', '.join(at_most(_NAMES_SHOWN, [*each]))}: {note}" for note, each in names.items()]
+    return at_most(_CASE_NOTES_SHOWN, lines)
 
 
 def _baseline_notes(results: Results) -> list[str]:

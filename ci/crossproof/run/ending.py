@@ -53,7 +53,7 @@ def abnormal_end(ran: Ran, emulator: Emulator, invocation: Invocation) -> Failur
         failure = explain_fault(fault, outcome.output, invocation.image, invocation.network())
         return failure.model_copy(update={"message": failure.message + said, "log": log})
     if outcome.ending is Ending.TIMED_OUT:
-        positions = _positions(written or b"")
+        positions = written_so_far(ran).positions
         failure = explain_hang(outcome.summary, positions, invocation.image, invocation.network())
         return failure.model_copy(update={"message": failure.message + said, "log": log})
     if _is_machine_trouble(outcome, started=written is not None, native=emulator.launcher.native):
@@ -85,11 +85,11 @@ def _interpret(outcome: Outcome, written: bytes | None) -> Completed | Failure:
     return Completed(stream, log, outcome.cached)
 
 
-def _positions(written: bytes) -> list[records.Position]:
+def written_so_far(ran: Ran | Failure) -> records.Stream:
     try:
-        return records.decode(written).positions
+        return records.decode((not isinstance(ran, Failure) and ran.written) or b"")
     except records.MalformedStream:
-        return []
+        return records.Stream()
 
 
 def _is_machine_trouble(outcome: Outcome, *, started: bool, native: bool) -> bool:

@@ -2,17 +2,45 @@
 
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from crossproof import records
 from crossproof.tensors.layers import Network
+from crossproof.tensors.spec import Signature
 
 IMAGE = "./runner.elf"
 MAX_FILE_BYTES = 2 << 30
 MAX_EXTRA_RESULT_BYTES = 64 << 20
 # As in runners/harness/standalone/main.c.
 _ARGUMENTS, _STANDALONE_OUTPUTS = "crossproof-arguments.bin", "crossproof-run.bin"
+
+
+@dataclass(frozen=True)
+class HarnessOptions:
+    """Each is the runner's flag of the same name, and is passed only if it is set."""
+
+    alignments: tuple[int, ...] = ()
+    max_instructions: int | None = None
+    repeats: int | None = None
+    read_only: int | None = None
+    inspect: bool = False
+    unguarded: bool = False
+
+    @property
+    def flags(self) -> list[str]:
+        alignments = ",".join(map(str, self.alignments)) or None
+        values = vars(self) | {"alignments": alignments}
+        given = {
+            name: each for name, each in values.items() if each is not None and each is not False
+        }
+        return [f"--{name}" if each is True else f"--{name}={each}" for name, each in given.items()]
+
+
+def alignments_of(signature: Signature) -> tuple[int, ...]:
+    wanted = tuple(each.alignment or 0 for each in (*signature.inputs, *signature.outputs))
+    return wanted if any(wanted) else ()
 
 
 @dataclass(frozen=True)
@@ -33,6 +61,7 @@ class Invocation:
     libraries: Mapping[str, Path] = field(default_factory=dict)
     """Shared libraries, by the name that the image asks for."""
     trace: bool = False
+    options: HarnessOptions = HarnessOptions()
     network: Callable[[], Network] = Network
     """Gives the layers' names, which only a failure needs."""
     arguments: Sequence[str] | None = None
@@ -41,6 +70,9 @@ class Invocation:
     """What it may open, by the path at which it finds each."""
     project: Path | None = None
     """For a reference: the folder in which a file that is not among `files` may be."""
+
+    def with_options(self, **changes: Any) -> "Invocation":
+        return replace(self, options=replace(self.options, **changes))
 
     @property
     def is_standalone(self) -> bool:
@@ -99,4 +131,5 @@ def case_folder(invocation: Invocation) -> CaseFolder:
         arguments.append(f"--model_path={model}")
     if invocation.trace:
         arguments.append("--trace")
+    arguments += invocation.options.flags
     return CaseFolder(linked, copied, written, arguments, outputs, invocation.project, most)

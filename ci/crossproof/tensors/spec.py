@@ -12,6 +12,7 @@ from crossproof.base.schema import Many, Schema
 Array = np.ndarray[Any, np.dtype[Any]]
 
 MAX_RANK = 8
+MAX_ALIGNMENT = 4096
 MAX_TENSOR_BYTES = 1 << 30
 
 # The same numbers as in crossproof_engine.h.
@@ -49,6 +50,11 @@ def float_info(dtype: np.dtype[Any]) -> "np.finfo[Any]":
     return cast("np.finfo[Any]", ml_dtypes.finfo(dtype))
 
 
+def widened(array: Array) -> Array:
+    with np.errstate(invalid="ignore"):  # A signalling NaN raises it.
+        return array.astype(np.float64)
+
+
 def is_float(dtype: str) -> bool:
     return "float" in dtype
 
@@ -65,10 +71,18 @@ def _canonical_dtype(given: str) -> str:
     return name
 
 
+def _power_of_two(alignment: int) -> int:
+    if not 0 < alignment <= MAX_ALIGNMENT or alignment & (alignment - 1):
+        raise ValueError(f"it must be a power of two from 1 to {MAX_ALIGNMENT}, in bytes")
+    return alignment
+
+
 class TensorSpec(Schema):
     dtype: Annotated[str, AfterValidator(_canonical_dtype)]
     shape: Annotated[Many[NonNegativeInt], Field(max_length=MAX_RANK)]
     name: str = ""
+    alignment: Annotated[int, AfterValidator(_power_of_two)] | None = None
+    """Its buffer's address is an odd multiple of this. By default, any multiple of 16."""
 
     @property
     def size(self) -> int:
@@ -84,7 +98,7 @@ class TensorSpec(Schema):
 
 class InputSpec(TensorSpec):
     range: tuple[float, float] | None = None
-    """The lowest and highest value that `random` may draw, and so that is valid."""
+    """The lowest and highest value that is valid, and so that a generated input may hold."""
 
 
 class OutputSpec(TensorSpec):

@@ -58,7 +58,8 @@ typedef struct {
 /* Loads a method and describes it. Called once. */
 int crossproof_engine_open(const crossproof_request *request, crossproof_signature *signature);
 
-/* Runs one inference. Each buffer is 16-byte aligned and has the size that the signature gave.
+/* Runs one inference, and is called several times. Each buffer has the size that the signature
+ * gave, and is 16-byte aligned unless the model's `alignment` says otherwise.
  * The engine writes every output element: the buffers arrive full of wrong values. */
 int crossproof_engine_run(void *const *inputs, void *const *outputs);
 
@@ -83,10 +84,13 @@ size_t crossproof_tensor_size(const crossproof_tensor_type *type);
 extern volatile uint32_t crossproof_layer;
 
 /* Optional: while crossproof_tracing is non-zero (--trace), the engine hands over each
- * intermediate tensor once it is computed, so that a mismatch can name the first wrong layer.
+ * intermediate tensor once it is computed, so that every layer is compared too.
  * `tensor` is a number of the engine's choosing, the same on every target. */
 extern int crossproof_tracing;
 void crossproof_trace(uint32_t tensor, const crossproof_tensor_type *type, const void *data);
+
+/* Optional: calls `chore`, which may use 1 KiB of stack, and leaves it out of the metrics. */
+int crossproof_uncounted(int (*chore)(void));
 
 #ifdef __cplusplus
 }

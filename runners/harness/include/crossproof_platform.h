@@ -6,6 +6,7 @@
 #ifndef CROSSPROOF_PLATFORM_H
 #define CROSSPROOF_PLATFORM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -38,11 +39,43 @@ void crossproof_platform_at_exit(int (*report)(int status, const crossproof_summ
  * then sets *available, to SIZE_MAX if unknown. */
 void *crossproof_platform_reserve(size_t size, size_t *available);
 
+/* Optional. Calls `chore` from within `work`, and leaves it out of the instructions and the stack. */
+int crossproof_platform_uncounted(int (*chore)(void));
+
+/* ---- Optional, for a target that can check the heap. Neither is called without --inspect. ---- */
+
+typedef struct {
+    uint64_t bytes; /* Allocated and not yet freed. */
+    uint64_t site;  /* The return address of the latest such allocation, or zero. */
+} crossproof_heap_use;
+
+/* Called before the engine is opened. From then on the figures for the heap need not be true.
+ * Without `is_guarded`, only the bytes in use are wanted. */
+void crossproof_platform_inspect_heap(bool is_guarded);
+/* Called after each inference. Reports a fault if the heap is damaged. */
+void crossproof_platform_check_heap(crossproof_heap_use *use);
+
+/* ---- Optional, for a build that runs under a memory checker. ---- */
+
+/* A buffer or a block of the arena. From `start` to `end`, only `data` is the engine's. */
+typedef struct {
+    const char *role; /* "input", "output" or "arena" */
+    size_t index, size;
+    uint8_t *start, *data, *end;
+} crossproof_region;
+
+/* Told of each region as it is made. True if the checker now guards it, in the harness's place. */
+bool crossproof_platform_watch(const crossproof_region *region);
+/* Shown each output after an inference. */
+void crossproof_platform_examine(size_t index, const void *data, size_t size);
+void crossproof_platform_protect(void *data, size_t size, bool is_read_only);
+
 /* ---- Defined by the harness. All are safe in an exception or signal handler. ---- */
 
 typedef struct {
     const char *cause; /* "unaligned-access", "illegal-instruction", "bad-address", "abort",
-                          "stack-overflow", "divide-by-zero", "out-of-heap" or "exception". */
+                          "stack-overflow", "divide-by-zero", "out-of-heap", "heap-overrun",
+                          "write-after-free" or "exception". */
     uintptr_t pc;      /* Zero where unknown, like the rest. */
     uintptr_t caller;  /* A return address. */
     uintptr_t sp;

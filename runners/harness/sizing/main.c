@@ -16,6 +16,8 @@ void crossproof_trace(uint32_t tensor, const crossproof_tensor_type *type, const
     (void)tensor, (void)type, (void)data;
 }
 
+int crossproof_uncounted(int (*chore)(void)) { return chore(); }
+
 /* Takes the place of a generated engine's weak one, so that its table of types is not counted. */
 void crossproof_trace_next(const void *data) { (void)data; }
 

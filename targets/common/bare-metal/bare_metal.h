@@ -187,7 +187,20 @@ void crossproof_paint(uint32_t *start, uint32_t *end);
 void *crossproof_grow_heap(size_t size); /* NULL if there is too little. */
 size_t crossproof_heap_size(void); /* The most that it has been. */
 bool crossproof_has_own_allocator(void);
+size_t crossproof_sbrk_size(void); /* What the program's own allocator holds. */
 size_t crossproof_free_memory(void);
+
+/* malloc's own blocks, and what stands between them and the program under --inspect. Reached by
+ * pointer, so that its code is not counted in an engine's flash. */
+void *crossproof_allocate(size_t size, size_t alignment, uintptr_t return_address);
+void crossproof_release(void *memory);
+typedef struct {
+    void *(*allocate)(size_t size, size_t alignment, uintptr_t return_address);
+    bool (*owns)(void *memory);
+    size_t (*size_of)(void *memory);
+    void (*release)(void *memory);
+} crossproof_heap_inspector;
+extern const crossproof_heap_inspector *crossproof_inspector;
 
 /* Counts the instructions of `work`, which runs on the stack below `top`. In count.c. */
 void crossproof_calibrate(uint32_t *top);

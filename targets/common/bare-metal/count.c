@@ -11,14 +11,16 @@
 enum { SLICE = 1 << 20 };
 enum { INSTRUCTIONS_PER_POSITION = 1 << 25 };
 
+enum { CHORE_STACK_SIZE = 1280 };
+
 static struct {
-    uint64_t instructions, next_position, traps, pauses;
+    uint64_t instructions, next_position, traps, pauses, chores;
     uint32_t interrupts, slice;
     bool is_running;
     const char *why_lost;
 } run;
 
-static uint32_t call_cost, interrupt_cost, trap_cost, pause_cost;
+static uint32_t call_cost, interrupt_cost, trap_cost, pause_cost, chore_cost;
 static const char *why_never_counted;
 
 uint64_t crossproof_multiply(uint64_t a, uint64_t b) {
@@ -125,6 +127,38 @@ uintptr_t crossproof_attend_to_probe(const crossproof_detour *detour, uintptr_t 
     return resume;
 }
 
+static int (*pending_chore)(void);
+
+/* A probe in the chore must neither count nor take this stack for one of the program's own. */
+__attribute__((noinline)) static int do_chore(uint64_t instructions) {
+    add(instructions);
+    run.chores++;
+    run.is_running = false;
+    const uintptr_t lowest_sp = crossproof_probed.lowest_sp;
+    int result = pending_chore();
+    crossproof_probed.lowest_sp = lowest_sp;
+    crossproof_probed.traps = 0;
+    run.is_running = true;
+    return result;
+}
+
+static int do_chore_off_the_clock(void) {
+    int result = do_chore(crossproof_clock_stop());
+    crossproof_clock_start();
+    return result;
+}
+
+int crossproof_platform_uncounted(int (*chore)(void)) {
+    static char stack[CHORE_STACK_SIZE] __attribute__((aligned(16)));
+    if (!run.is_running)
+        return chore();
+    pending_chore = chore;
+    uint32_t state = crossproof_mask_interrupts();
+    int result = crossproof_call_on_stack(do_chore_off_the_clock, stack + sizeof stack);
+    crossproof_restore_interrupts(state);
+    return result;
+}
+
 __attribute__((noinline)) static void finish(uint64_t instructions) {
     add(instructions);
     run.is_running = false;
@@ -146,7 +180,8 @@ __attribute__((noipa)) bool crossproof_stop_counting(void) {
 /* One copy of this code for calibration and measurement alike, so that its cost is the same. */
 __attribute__((noipa)) static int run_timed(int (*work)(void), void *top, uint32_t slice) {
     uint32_t state = crossproof_mask_interrupts();
-    run.instructions = run.traps = run.pauses = run.interrupts = crossproof_probed.traps = 0;
+    run.instructions = run.traps = run.pauses = run.chores = 0;
+    run.interrupts = crossproof_probed.traps = 0;
     run.next_position = SLICE;
     run.slice = slice;
     run.why_lost = NULL;
@@ -168,7 +203,7 @@ int crossproof_run_counted(int (*work)(void), uint32_t *top) {
 
 static uint64_t instructions_of_work(void) {
     return run.instructions - call_cost - (uint64_t)run.interrupts * interrupt_cost -
-           run.traps * trap_cost - run.pauses * pause_cost;
+           run.traps * trap_cost - run.pauses * pause_cost - run.chores * chore_cost;
 }
 
 /* Finds what each of `events` added to a run that was `expected` long. False if they differed. */
@@ -176,6 +211,19 @@ static bool find_cost(uint32_t *cost, uint64_t events, uint64_t expected) {
     if (events)
         *cost = (uint32_t)((instructions_of_work() - expected) / events);
     return instructions_of_work() == expected;
+}
+
+static int (*volatile chore_runner)(int (*chore)(void));
+static int run_empty_chore(void) { return chore_runner(crossproof_return_at_once); }
+
+/* A chore is to cost what a function that does nothing would. */
+static bool find_chore_cost(uint32_t *top) {
+    chore_runner = (int (*)(int (*)(void)))(void (*)(void))crossproof_return_at_once;
+    run_timed(run_empty_chore, top, SLICE);
+    uint64_t without = instructions_of_work();
+    chore_runner = crossproof_platform_uncounted;
+    run_timed(run_empty_chore, top, SLICE);
+    return find_cost(&chore_cost, run.chores, without);
 }
 
 /* False if the clock does not count as this file assumes. */
@@ -190,6 +238,8 @@ static bool find_costs(uint32_t *top) {
         return false;
     run_timed(crossproof_make_frame, top, SLICE);
     if (!find_cost(&trap_cost, run.traps, MAKE_FRAME_INSTRUCTIONS))
+        return false;
+    if (!find_chore_cost(top))
         return false;
     crossproof_paint_stack(top);
     crossproof_probed.unpainted = INTPTR_MAX;

@@ -16,6 +16,7 @@ typedef struct block {
 enum { GRAIN = sizeof(block), MAX_COMPLAINTS = 8 };
 
 static block *free_blocks;
+const crossproof_heap_inspector *crossproof_inspector;
 
 static block *block_at(void *start, size_t offset) { return (block *)((char *)start + offset); }
 
@@ -78,7 +79,7 @@ static void *fail(size_t size, uintptr_t return_address) {
     return NULL;
 }
 
-static void *allocate(size_t size, size_t alignment, uintptr_t return_address) {
+void *crossproof_allocate(size_t size, size_t alignment, uintptr_t return_address) {
     if (alignment & (alignment - 1)) {
         errno = EINVAL;
         return NULL;
@@ -103,6 +104,12 @@ static void *allocate(size_t size, size_t alignment, uintptr_t return_address) {
     return found + 1;
 }
 
+static void *allocate(size_t size, size_t alignment, uintptr_t return_address) {
+    if (crossproof_inspector)
+        return crossproof_inspector->allocate(size, alignment, return_address);
+    return crossproof_allocate(size, alignment, return_address);
+}
+
 static block *block_in_use(void *memory, uintptr_t return_address) {
     block *header = (block *)memory - 1;
     if (!is_between((uintptr_t)header, crossproof_free_start, crossproof_grow_heap(0)) ||
@@ -112,6 +119,26 @@ static block *block_in_use(void *memory, uintptr_t return_address) {
         crossproof_raise_at_call("abort", return_address);
     }
     return header;
+}
+
+void crossproof_release(void *memory) { release((block *)memory - 1); }
+
+/* A constructor's blocks are older than the inspector. */
+static bool is_inspected(void *memory) {
+    return crossproof_inspector && crossproof_inspector->owns(memory);
+}
+
+static size_t size_of(void *memory, uintptr_t return_address) {
+    if (is_inspected(memory))
+        return crossproof_inspector->size_of(memory);
+    return block_in_use(memory, return_address)->size - sizeof(block);
+}
+
+static void give_back(void *memory, uintptr_t return_address) {
+    if (is_inspected(memory))
+        crossproof_inspector->release(memory);
+    else
+        release(block_in_use(memory, return_address));
 }
 
 WEAK void *malloc(size_t size) { return allocate(size, GRAIN, RETURN_ADDRESS); }
@@ -133,11 +160,11 @@ bool crossproof_has_own_allocator(void) {
 
 WEAK void free(void *memory) {
     if (memory)
-        release(block_in_use(memory, RETURN_ADDRESS));
+        give_back(memory, RETURN_ADDRESS);
 }
 
 WEAK size_t malloc_usable_size(void *memory) {
-    return memory ? block_in_use(memory, RETURN_ADDRESS)->size - sizeof(block) : 0;
+    return memory ? size_of(memory, RETURN_ADDRESS) : 0;
 }
 
 WEAK void *calloc(size_t count, size_t each) {
@@ -151,14 +178,13 @@ WEAK void *calloc(size_t count, size_t each) {
 WEAK void *realloc(void *memory, size_t size) {
     if (!memory)
         return allocate(size, GRAIN, RETURN_ADDRESS);
-    block *old = block_in_use(memory, RETURN_ADDRESS);
-    size_t old_size = old->size - sizeof(block);
+    size_t old_size = size_of(memory, RETURN_ADDRESS);
     if (size <= old_size)
         return memory;
     void *larger = allocate(size, GRAIN, RETURN_ADDRESS);
     if (larger) {
         memcpy(larger, memory, old_size);
-        release(old);
+        give_back(memory, RETURN_ADDRESS);
     }
     return larger;
 }

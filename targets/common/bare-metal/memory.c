@@ -5,9 +5,11 @@
 
 enum { ALIGNMENT = 16 };
 
-static size_t heap_size, largest_heap_size, reserved_size;
+static size_t heap_size, largest_heap_size, reserved_size, sbrk_size;
 
 size_t crossproof_heap_size(void) { return largest_heap_size; }
+
+size_t crossproof_sbrk_size(void) { return sbrk_size; }
 
 size_t crossproof_free_memory(void) {
     return (size_t)(crossproof_free_end - crossproof_free_start) - heap_size - reserved_size;
@@ -29,8 +31,10 @@ static void *move_break(ptrdiff_t change) {
         old_end = crossproof_free_start + heap_size;
         heap_size += change;
     }
-    if (old_end)
+    if (old_end) {
+        sbrk_size += change;
         return old_end;
+    }
     errno = ENOMEM;
     return (void *)-1;
 }

@@ -12,6 +12,8 @@ int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
     return work();
 }
 
+int crossproof_platform_uncounted(int (*chore)(void)) { return chore(); }
+
 void *crossproof_platform_reserve(size_t size, size_t *available) {
     char *memory = size <= SIZE_MAX - ALIGNMENT ? malloc(size + ALIGNMENT) : NULL;
     if (!memory) {

@@ -74,6 +74,8 @@ int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
     return work_result;
 }
 
+int crossproof_platform_uncounted(int (*chore)(void)) { return chore(); }
+
 void *crossproof_platform_reserve(size_t size, size_t *available) {
     /* A mapping each, so that a long overrun cannot reach malloc's own records. */
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

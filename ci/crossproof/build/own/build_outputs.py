@@ -62,7 +62,8 @@ def cache_key_for(
         if path.is_file() and path.name not in (JOB_FILE, ANSWER_FILE)
     ]
     definition = roots.portable(runner.definition.model_dump_json())
-    identity = [definition, target.name, target.kind, digests, python_fingerprint()]
+    identity = [definition, target.folder, target.kind, digests, python_fingerprint()]
+    identity += runner.last_flags
     return workspace.cache.key(label, [*identity, workspace.container_digest], files, roots)
 
 

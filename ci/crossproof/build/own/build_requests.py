@@ -31,14 +31,21 @@ class EquippedRunner:
     """The target's `bare_metal_cxxflags`, where they apply."""
     is_hosted: bool = False
     """Whether it goes without them because its code needs exceptions or RTTI."""
+    is_optimized: bool = False
+    """Whether it goes without its variant's -O0, which C's `inline` does not always survive."""
+
+    @property
+    def last_flags(self) -> tuple[str, ...]:
+        flags = self.base.target.last_flags
+        return tuple("-O1" if flag == "-O0" and self.is_optimized else flag for flag in flags)
 
     def hosted(self) -> "EquippedRunner":
         return replace(self, cxxflags=(), is_hosted=True)
 
     @property
     def folder_name(self) -> str:
-        """One run may build a runner both ways."""
-        return f"{self.name}+hosted" if self.is_hosted else self.name
+        """One run may build a runner in several ways."""
+        return self.name + "+hosted" * self.is_hosted + "+optimized" * self.is_optimized
 
     @cached_property
     def builds_each_model(self) -> bool:

@@ -95,7 +95,12 @@ def handover_for(
         f"-ffile-prefix-map={build}=.",
         f"-ffile-prefix-map={build}/={roots.portable(str(build))}/",
     ]
-    own = [*runner_flags(tools, runner.definition), *roots.prefix_map_flags, *maps]
+    own = [
+        *runner_flags(tools, runner.definition),
+        *runner.last_flags,
+        *roots.prefix_map_flags,
+        *maps,
+    ]
     cc, *cflags = tools.compiler(cxx=False)
     cxx, *cxxflags = tools.compiler(cxx=True)
     ar, script = tools.expand([target.toolchain.ar, target.toolchain.linker_script or ""])

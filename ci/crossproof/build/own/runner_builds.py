@@ -85,7 +85,7 @@ class _Builder:
     def _recall_or_build(self, request: BuildRequest) -> BuildOutput:
         workspace, runner = self._workspace, request.runner
         name = request.program.key if runner.builds_each_model else runner.name
-        folder = workspace.work / "engines" / runner.base.target.name / name
+        folder = workspace.work / "engines" / runner.base.target.folder / name
         if runner.definition.cmake:
             check_for_cmake(runner, workspace.out)
         key = build_outputs.cache_key_for(workspace, self._project, request)

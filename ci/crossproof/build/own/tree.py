@@ -93,7 +93,7 @@ def open_tree(
 ) -> BuildTree:
     """Build tools overlook a new compiler, flag or linker script, so any change empties it."""
     target = runner.base.target
-    place = ("builds", target.name, target.kind, runner.folder_name)
+    place = ("builds", target.folder, target.kind, runner.folder_name)
     folder = workspace.out.joinpath(*place)
     handover = handover_for(runner, roots, support, folder / "crossproof", folder / "build")
     own = {"build": str(folder / "build"), "jobs": str(workspace.jobs), "python": sys.executable}

@@ -33,7 +33,7 @@ def add_flags(commands: shared.Commands) -> None:
 
     other = replay.add_argument_group("another model, for a runner that loads one at run time")
     other.add_argument("--model", type=Path, metavar="FILE")
-    other.add_argument("--inputs", metavar="SET", help="ones, random, or a .npy or .npz file")
+    other.add_argument("--inputs", metavar="SET", help="a generated set, or a file of tensors")
     other.add_argument(
         "--expected",
         type=Path,

@@ -29,7 +29,7 @@ def add_model_flags(parser: ArgumentParser) -> None:
         type=_comma_list,
         action="extend",
         metavar="SETS",
-        help="ones, random, and .npy or .npz files, between commas",
+        help="ones, random, edges, and .npy or .npz files, between commas",
     )
 
 

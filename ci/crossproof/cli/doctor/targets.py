@@ -16,7 +16,7 @@ from crossproof.config.recipe import (
     Source,
 )
 from crossproof.execute.local import BASE_ENVIRONMENT
-from crossproof.package.packager import emulator_choice
+from crossproof.package.host_runs import emulator_choice
 from crossproof.plan.cases import PlannedTarget
 from crossproof.plan.toolchain_choice import recipes_of
 from crossproof.run.emulator import checked_launcher

@@ -206,9 +206,10 @@ def _check_format(text: bytes, bundle: str) -> None:
         found = json.loads(text)["format"]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise UsageError(f"{bundle}: {_MANIFEST} is damaged.", _FETCH_AGAIN) from error
-    if found != BUNDLE_FORMAT:
+    if found not in range(1, BUNDLE_FORMAT + 1):
         raise UsageError(
-            f"{bundle} has bundle format {found!r}, and this crossproof reads {BUNDLE_FORMAT}.",
+            f"{bundle} has bundle format {found!r}, "
+            f"and this crossproof reads up to {BUNDLE_FORMAT}.",
             "Upgrade crossproof.",
         )
 

@@ -5,18 +5,29 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Discriminator, Field, NonNegativeInt, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
 
 from crossproof.base.schema import Name, Schema, Seconds, Sha256
+from crossproof.config.checks import Check, Waiver
 from crossproof.config.project import Budget, Tolerance, Xfail
 from crossproof.config.standalone import ConsoleRules
 from crossproof.config.target import EmulatorChoice
 from crossproof.formats.elf import Footprint
-from crossproof.formats.results import CaseLabel, Failure, TargetRecord
+from crossproof.formats.results import CaseLabel, Failure, SourceLine, TargetRecord
 from crossproof.store.installation import Package
 from crossproof.tensors.spec import OutputSpec, Signature
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
+"""Format 1 lacks only keys that have defaults. Those give its cases the verdicts that they had."""
 
 LibraryName = Annotated[str, Field(pattern=r"^\w[\w.+-]*\.so(\.\d+)*$")]
 
@@ -56,14 +67,36 @@ class BundledImage(Schema):
     """The compiler's and linker's warnings."""
     libraries: dict[LibraryName, Sha256] = Field(default_factory=dict)
     """Shared libraries, which are put beside the image."""
+    hints: tuple[str, ...] = ()
+    """What may be behind any failure of it."""
 
 
 class BundledTrace(Schema):
-    """The intermediate tensors that a mismatch is traced against."""
+    """The reference's intermediate tensors, as in `formats/traces.py`."""
 
     file: Sha256 | None
     note: str
     """What computed them. With no file, why there is none."""
+    later_calls: tuple[Sha256, ...] = ()
+    """`file` is for the first call, and these are for some or all of the rest."""
+    is_uncounted: bool = False
+    """Whether tracing leaves the image's metrics as they are."""
+
+    @property
+    def calls(self) -> tuple[str, ...]:
+        return (self.file, *self.later_calls) if self.file else ()
+
+
+class Finding(Schema):
+    """A fault that a check found on the host. It fails the case on every target."""
+
+    check: Check
+    message: str
+    source: SourceLine | None = None
+
+
+Atols = tuple[NonNegativeFloat | None, ...]
+"""For each output of one call, the `atol` that follows from its data. None leaves `tolerance`."""
 
 
 class Runnable(Schema):
@@ -87,12 +120,28 @@ class Runnable(Schema):
     unchecked: Failure | None = None
     """The outcome of a clean run, where there is nothing to compare it with."""
     guest_files: GuestFiles = Field(default_factory=dict)
+    atols: tuple[Atols, ...] = ()
+    call_names: tuple[str, ...] = ()
+    """What each call is given, where the set's name does not say."""
+    max_instructions: PositiveInt | None = None
+    """No further call starts once this many have run."""
+    checks: tuple[Check, ...] = ("outputs",)
+    """Those to make of the run, as far as it allows."""
+    checked: tuple[Check, ...] = ()
+    """Those that ran on the host."""
+    findings: tuple[Finding, ...] = ()
+    mismatch_hints: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    parameters: tuple[NonNegativeInt, ...] = ()
+    """As in `formats.jobs.Prepared`."""
+    proves_nothing: str = ""
+    """Why agreeing with the reference is an error, if it is."""
 
     @property
     def files(self) -> Iterator[str]:
         yield from filter(None, (self.image.file, self.model, self.inputs, self.expected))
         yield from (*self.image.libraries.values(), *self.guest_files.values())
-        yield from filter(None, (self.network, self.trace and self.trace.file))
+        yield from filter(None, (self.network, *(self.trace.calls if self.trace else ())))
 
 
 class Expectation(Schema):
@@ -104,7 +153,9 @@ class Expectation(Schema):
     reference: str
     outputs: Annotated[tuple[OutputSpec, ...], Field(min_length=1)]
     tolerance: Tolerance
+    atols: Atols = ()
     warnings: tuple[str, ...] = ()
+    proves_nothing: str = ""
 
 
 class StandaloneRun(Schema):
@@ -153,10 +204,14 @@ class BundledCase(Schema):
     """What to run, or why there is nothing to."""
     budget: Budget = Budget()
     xfail: Xfail | None = None
+    waivers: tuple[Waiver, ...] = ()
+
+    def waives(self, check: Check) -> bool:
+        return any(each.check == check for each in self.waivers)
 
 
 class Manifest(Schema):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     made_by: str
     target: Name
     record: TargetRecord

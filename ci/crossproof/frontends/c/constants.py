@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import Constant
-from crossproof.tensors.spec import Array, Signature
+from crossproof.tensors.spec import Array, InputSpec, Signature
 from crossproof.tensors.tensor_files import read_named
 
 _BYTES_PER_LINE = 64
@@ -30,15 +30,15 @@ def load(constants: Mapping[str, Constant], signature: Signature) -> dict[int, A
     }
 
 
-def pointer(index: int) -> str:
-    return f"(void *)crossproof_constant_{index}"
+def pointer(index: int, spec: InputSpec) -> str:
+    return f"(void *)(crossproof_constant_{index} + {spec.alignment or 0})"
 
 
-def definition(index: int, tensor: Array) -> str:
+def definition(index: int, spec: InputSpec, tensor: Array) -> str:
     """As a string, which compiles many times faster than a list of numbers."""
-    data = tensor.tobytes()
+    lead = spec.alignment or 0  # So that its address is an odd multiple.
+    data, aligned = bytes(lead) + tensor.tobytes(), max(2 * lead, 16)
     rows = (data[start : start + _BYTES_PER_LINE] for start in range(0, len(data), _BYTES_PER_LINE))
     text = "".join('\n    "\\x' + row.hex(" ").replace(" ", "\\x") + '"' for row in rows) or '""'
-    return (
-        f"\nstatic const char crossproof_constant_{index}[] __attribute__((aligned(16))) ={text};\n"
-    )
+    name = f"crossproof_constant_{index}"
+    return f"\nstatic const char {name}[] __attribute__((aligned({aligned}))) ={text};\n"

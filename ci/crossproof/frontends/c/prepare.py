@@ -31,7 +31,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     signature = declared.model_copy(update={"inputs": fed})
     arguments = buffer_arguments(signature)
     for index in held:
-        arguments.insert(index, constants.pointer(index))
+        arguments.insert(index, constants.pointer(index, declared.inputs[index]))
     if is_c:
         name, preamble = "engine.c", ""
         body = f"    __typeof__({function}) *volatile crossproof_function = {function};\n"
@@ -45,11 +45,12 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         ]
     # Through a volatile pointer, the function stays whole for backtraces and for the metrics.
     body += f"    crossproof_function({', '.join(arguments)});"
-    preamble += "".join(constants.definition(index, tensor) for index, tensor in held.items())
+    preamble += "".join(constants.definition(i, declared.inputs[i], held[i]) for i in held)
     (folder / name).write_text(engine_source(signature, preamble=preamble, body=body), "utf-8")
     return Prepared(
         signature=with_default_steps(signature),
         sources=(name,),
+        parameters=tuple(index for index in range(len(declared.inputs)) if index not in held),
         # The file may have a main of its own, for a demo or a self-test.
         flags=("-Dmain=crossproof_unused_main", "-include", str(source)),
         reads=tuple(str(constants.file_of(each)) for each in job.settings.constants.values()),

@@ -60,19 +60,25 @@ def write_engine(
 def _tracer(generated: Generated) -> str:
     rows = "".join(f"        {{{n}, {type_initializer(spec)}}},\n" for n, spec in generated.traced)
     return f"""\
-/* Weak, so that the link that measures flash can replace it, and so drop the table. */
-__attribute__((weak, noinline)) void {generated.tracer}(const void *data) {{
+static const void *crossproof_traced;
+
+static int crossproof_hand_over(void) {{
     static const struct {{
         uint32_t number;
         crossproof_tensor_type type;
     }} tensors[] = {{
 {rows}    }}, *next = tensors;
-    if (crossproof_tracing) {{
-        if (next == tensors + {len(generated.traced)}) /* The model is called again. */
-            next = tensors;
-        next++;
-        crossproof_trace(next[-1].number, &next[-1].type, data);
-    }}
+    if (next == tensors + {len(generated.traced)}) /* The model is called again. */
+        next = tensors;
+    crossproof_trace(next->number, &next->type, crossproof_traced);
+    next++;
+    return 0;
+}}
+
+/* Weak, so that the link that measures flash can replace it, and so drop the table. */
+__attribute__((weak, noinline)) void {generated.tracer}(const void *data) {{
+    crossproof_traced = data;
+    crossproof_uncounted(crossproof_hand_over);
 }}
 """
 

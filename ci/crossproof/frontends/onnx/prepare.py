@@ -81,6 +81,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         warnings=tuple(warnings),
         network=network_of(source.graph),
         layer_reference=LayerReference(by="command", name="ONNX Runtime"),
+        traces_uncounted=True,
     )
 
 

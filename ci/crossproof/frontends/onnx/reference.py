@@ -1,7 +1,7 @@
 """The `reference` command: computes a model's expected outputs with ONNX Runtime."""
 
-from collections.abc import Mapping
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 
 import onnx
@@ -21,6 +21,7 @@ from crossproof.frontends.onnx.loading import load
 from crossproof.frontends.onnx.network import tensor_numbers
 from crossproof.frontends.onnx.saturation import avoid_saturation
 from crossproof.frontends.onnx.session import NAME, RuntimeRefusal, Session
+from crossproof.frontends.onnx.undefined import first_undefined
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.tensors.spec import MAX_RANK
 
@@ -34,7 +35,7 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
     if job.settings.dims:
         # An exporter's notes on inner shapes often hold only for the size that it traced.
         del model.graph.value_info[:]
-    numbers = tensor_numbers(model.graph) if len(model.graph.node) > 1 else {}
+    nodes = [deepcopy(node) for node in model.graph.node]
     _keep_casts(model.graph)
     model = avoid_saturation(model)
     try:
@@ -59,30 +60,46 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
         else:
             errors[destination] = f"{NAME} gave an output that is not a numeric tensor"
     del session
-    if job.traces and numbers:
-        with suppress(RuntimeRefusal):  # A mismatch then goes without its layer.
-            _write_traces(job, folder, model, numbers)
-    return Referenced(name=NAME, errors=errors, reads=tuple(map(str, weight_files)))
+    undefined: dict[str, str] = {}
+    with suppress(RuntimeRefusal):  # The layers then go uncompared.
+        undefined = _examine_layers(job, folder, model, nodes)
+    reads = tuple(map(str, weight_files))
+    return Referenced(name=NAME, errors=errors, undefined=undefined, reads=reads)
 
 
-def _write_traces(
-    job: ReferenceJob, folder: Path, model: onnx.ModelProto, numbers: Mapping[str, int]
-) -> None:
-    """In a session of its own: making a tensor an output can change how it is rounded."""
+def _examine_layers(
+    job: ReferenceJob, folder: Path, model: onnx.ModelProto, nodes: list[onnx.NodeProto]
+) -> dict[str, str]:
+    """Writes the traces, and finds the runs that ONNX leaves undefined.
+
+    In a session of its own: making a tensor an output can change how it is rounded.
+    """
     input_names = [value.name for value in true_inputs(model.graph)]
+    numbers = tensor_numbers(onnx.GraphProto(node=nodes)) if len(nodes) > 1 else {}
     listed = {value.name for value in model.graph.output}
     model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in numbers if n not in listed)
-    session = Session(model)
-    for source, destination in zip(job.inputs, job.traces, strict=True):
+    session = Session(model) if numbers else None
+    undefined, traced_bytes = {}, 0
+    for index, source in enumerate(job.inputs):
         inputs = records.decode_tensors((folder / source).read_bytes())
+        values = dict(zip(input_names, inputs, strict=True))
         with suppress(RuntimeRefusal):
-            tensors = session.run(dict(zip(input_names, inputs, strict=True)), list(numbers))
+            tensors = session.run(values, list(numbers)) if session else []
+            values |= {
+                name: each for name, each in zip(numbers, tensors, strict=True) if each is not None
+            }
             trace = [
-                (number, tensor)
-                for number, tensor in zip(numbers.values(), tensors, strict=True)
-                if tensor is not None and tensor.ndim <= MAX_RANK
+                (number, values[name])
+                for name, number in numbers.items()
+                if name in values and values[name].ndim <= MAX_RANK
             ]
-            (folder / destination).write_bytes(traces.encode_within_limit(trace))
+            traced_bytes *= bool(job.calls[index])
+            if job.traces and trace and traced_bytes < traces.MAX_CASE_BYTES:
+                path = folder / job.traces[index]
+                traced_bytes += path.write_bytes(records.encode_trace(trace, {}))
+        if why := first_undefined(nodes, values):
+            undefined[job.outputs[index]] = why
+    return undefined
 
 
 def _keep_casts(graph: onnx.GraphProto) -> None:

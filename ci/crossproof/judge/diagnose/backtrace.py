@@ -1,17 +1,23 @@
 """Where a program was, told from the program's side: its own line first, then how it got there."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from crossproof.base.wording import at_most, indented
+from crossproof.formats.results import SourceLine
 from crossproof.judge.diagnose.places import Place
-from crossproof.judge.diagnose.symbols import Symbols
+from crossproof.judge.diagnose.symbols import Symbols, consult
 from crossproof.judge.diagnose.unwind import Snapshot, unwinder
 
 RECURSION_DEPTH = 4
 _FRAMES_SHOWN = 12
+_INTERCEPTORS = ("__interceptor_", "___interceptor_", "__wrap_")
+_CHECKERS_OWN = ("__asan", "__ubsan", "__sanitizer", "_ZN6__asan", "_ZN7__ubsan")
+_ENGINE_FUNCTIONS = ("crossproof_engine_open", "crossproof_engine_run")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,10 @@ class Backtrace:
         """The innermost place that is the program's own, or failing that, anyone's."""
         own = (place for place in self.places if place.is_program)
         return next(own, None) or next((place for place in self.places if place.function), None)
+
+    @property
+    def source(self) -> SourceLine | None:
+        return self.lead.source if self.lead else None
 
     @property
     def where(self) -> str:
@@ -63,6 +73,24 @@ def backtrace(symbols: Symbols, snapshot: Snapshot) -> Backtrace:
     if snapshot.caller and not any(place.is_program for place in places):
         places = [*symbols.places(snapshot.pc), *symbols.places(snapshot.caller - 1)]
     return Backtrace(tuple(places))
+
+
+def backtrace_of(image: Path, addresses: Sequence[int]) -> Backtrace:
+    """For a stack that a checker has unwound. What lies outside the engine is not looked up."""
+
+    def look(symbols: Symbols) -> Backtrace:
+        places: list[Place] = []
+        for address in addresses:
+            name = symbols.name_at(address)
+            if name.startswith(_INTERCEPTORS):
+                places.append(Place(re.sub(r"^_+[a-z]+_(?:trampoline_)?", "", name)))
+            elif not name.startswith(_CHECKERS_OWN):
+                places += symbols.places(address)
+            if name in _ENGINE_FUNCTIONS:
+                break
+        return Backtrace(tuple(places))
+
+    return consult(image, look, Backtrace())
 
 
 def _without_the_harness(places: Sequence[Place]) -> list[Place]:

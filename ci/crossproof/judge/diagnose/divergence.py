@@ -1,4 +1,4 @@
-"""Picks the layer to blame for a mismatch.
+"""Picks the layer to blame for a mismatch, and finds a wrong layer that no output shows.
 
 The first tensor that differs is seldom it: two machines round differently from the first layer on,
 and a quantised value at a tie moves by a whole step. The layer to blame is the first whose error
@@ -38,6 +38,7 @@ class _Step:
     inherited: float
     """The largest relative error among its inputs."""
     inherited_excess: float
+    inherits_nan: bool
 
     @property
     def growth(self) -> float:
@@ -48,7 +49,10 @@ class _Step:
     @property
     def is_tie(self) -> bool:
         """Once the inputs are visibly off, any share of values may round the other way."""
-        return self.error.one_step and (self.error.few or self.inherited_excess > 1)
+        error = self.error
+        if error.excess > 1 and (error.is_unstable or (error.decides and self.inherited)):
+            return True
+        return error.one_step and (error.few or self.inherited_excess > 1)
 
     @property
     def is_wrong(self) -> bool:
@@ -60,10 +64,42 @@ class _Step:
         return self.is_wrong and (is_first or self.growth > _JUMP)
 
     @property
+    def is_faulty(self) -> bool:
+        """Wrong beyond doubt, even if the outputs agree.
+
+        After a tie or a NaN, correct layers may differ by any amount. And with no nudged run, a
+        steep function cannot be told from a small fault.
+        """
+        is_clear = self.error.was_nudged or self.error.excess > _MARGINAL_EXCESS
+        return self.is_jump and is_clear and self.inherited_excess <= 1 and not self.inherits_nan
+
+    @property
     def is_marginal(self) -> bool:
         """A sample may have missed the tie that explains it."""
         faint = self.error.sampled and self.error.relative < _MARGINAL_IN_A_SAMPLE
         return faint or self.error.excess < _MARGINAL_EXCESS
+
+
+def find_masked_fault(errors: Sequence[TensorError], source: str) -> Divergence | None:
+    """For a call whose outputs agree."""
+    steps = list(_steps(errors))
+    if (blamed := next((step for step in steps if step.is_faulty), None)) is None:
+        return None
+    lines = [
+        *_blame(blamed, source),
+        "  The outputs agree, because later layers hide this. In another model they would not.",
+    ]
+    return Divergence(tuple(lines), True, _listed(steps, blamed))
+
+
+def tie_behind(errors: Sequence[TensorError]) -> str:
+    """The layer at which a rounding tie makes the first difference. Empty if none does."""
+    steps = list(_steps(errors))
+    first = next((step for step in steps if step.error.excess > 1), None)
+    if first is None or not first.is_tie or any(step.is_faulty for step in steps):
+        return ""
+    # From the very same inputs, only a quantiser may fairly round the other way.
+    return first.error.title if first.inherited or first.error.one_step else ""
 
 
 def find_divergence(errors: Sequence[TensorError], network: Network, source: str) -> Divergence:
@@ -77,7 +113,7 @@ def find_divergence(errors: Sequence[TensorError], network: Network, source: str
     elif ties:
         blamed = ties[0]
         lines = [
-            f"First difference from {source}: {blamed.error.title}, by one step.",
+            f"First difference from {source}: {blamed.error.title}, {_tipped(blamed)}.",
             *indented(blamed.error.lines),
             "  A value at a rounding tie does that, and no later layer adds a fault of its own.",
             "  If that is acceptable, allow for it in `tolerance`.",
@@ -101,18 +137,22 @@ def find_divergence(errors: Sequence[TensorError], network: Network, source: str
     return Divergence(tuple(lines), True, _listed(steps, blamed))
 
 
+def _tipped(tie: _Step) -> str:
+    return "by one step" if tie.error.one_step else "where rounding tips a choice"
+
+
 def _steps(errors: Sequence[TensorError]) -> Iterator[_Step]:
     latest: dict[int, TensorError] = {}
     worst_so_far = (0.0, 0.0)
     for error in errors:
-        inherited = worst_so_far
+        inherited, inputs = worst_so_far, list(latest.values())[-1:]
         if error.layer and all(number in latest for number in error.layer.reads):
             inputs = [latest[number] for number in error.layer.reads]
             inherited = (
                 max((each.relative for each in inputs), default=0),
                 max((each.excess for each in inputs), default=0),
             )
-        yield _Step(error, *inherited)
+        yield _Step(error, *inherited, any(each.has_nan for each in inputs))
         latest[error.number] = error
         worst_so_far = (max(worst_so_far[0], error.relative), max(worst_so_far[1], error.excess))
 

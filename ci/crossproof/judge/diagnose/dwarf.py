@@ -13,6 +13,9 @@ _CALL_SITES = {
     "DW_TAG_call_site": ("DW_AT_call_return_pc", "DW_AT_call_origin"),
     "DW_TAG_GNU_call_site": ("DW_AT_low_pc", "DW_AT_abstract_origin"),
 }
+_TRANSPARENT = tuple(
+    f"DW_TAG_{name}" for name in ("typedef", "const_type", "volatile_type", "restrict_type")
+)
 _LONGEST_ORIGIN_CHAIN = 8
 # -flto puts the folder that a compiler ran in before paths that were already from the project's.
 _BUILD_FOLDER = re.compile(r"^(?:.*?/)??builds/(?:[^/]+/){3}build/")
@@ -33,6 +36,10 @@ class CompilationUnit:
     def _entries(self) -> list[Any]:
         wanted = {*_FUNCTIONS, *_CALL_SITES, "DW_TAG_variable"}
         return [entry for entry in self._unit.iter_DIEs() if entry.tag in wanted]
+
+    @property
+    def name(self) -> str:
+        return _text(_value(self._top, "DW_AT_name"))
 
     def places(self, address: int) -> list[Place]:
         """The function at an address, and then each one that it is inlined into."""
@@ -69,6 +76,21 @@ class CompilationUnit:
                     _qualified_name(entry), file, _inherited(entry, "DW_AT_decl_line") or 0
                 )
         return None
+
+    def variable_type(self, name: str) -> Any:
+        """The entry for the type of the first variable of that name, or None."""
+        named = (each for each in self._entries if _text(_value(each, "DW_AT_name")) == name)
+        return next((type_of(each) for each in named if each.tag == "DW_TAG_variable"), None)
+
+    def short_enums_in_memory(self) -> Iterator[Place]:
+        """Those under four bytes that are in a struct or an array, where their size matters."""
+        for entry in self._unit.iter_DIEs():
+            if entry.tag in ("DW_TAG_member", "DW_TAG_array_type", "DW_TAG_pointer_type"):
+                held = unqualified(type_of(entry))
+                if held and held.tag == "DW_TAG_enumeration_type" and _is_short_enum(held):
+                    name = _text(_value(held, "DW_AT_name") or _value(type_of(entry), "DW_AT_name"))
+                    file = self._file(_value(held, "DW_AT_decl_file"))
+                    yield Place(name, file, _value(held, "DW_AT_decl_line") or 0)
 
     def _line(self, address: int) -> tuple[str, int]:
         previous = None
@@ -122,6 +144,25 @@ class CompilationUnit:
         elif "DW_AT_low_pc" in attributes and "DW_AT_high_pc" in attributes:
             low, high = _value(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
             yield low, high.value + (0 if high.form.startswith("DW_FORM_addr") else low)
+
+
+def type_of(entry: Any) -> Any:
+    has_type = entry is not None and "DW_AT_type" in entry.attributes
+    return entry.get_DIE_from_attribute("DW_AT_type") if has_type else None
+
+
+def unqualified(entry: Any, keeping: str = "") -> Any:
+    """The type behind any typedefs and qualifiers, but for the tag in `keeping`."""
+    while entry is not None and entry.tag in _TRANSPARENT and entry.tag != keeping:
+        entry = type_of(entry)
+    return entry
+
+
+def _is_short_enum(entry: Any) -> bool:
+    """In C++, one that names its own type is the same size everywhere."""
+    named = type_of(entry)
+    is_fixed = "DW_AT_enum_class" in entry.attributes or (named and named.tag == "DW_TAG_typedef")
+    return _value(entry, "DW_AT_byte_size") < 4 and not is_fixed
 
 
 def _value(entry: Any, key: str) -> Any:

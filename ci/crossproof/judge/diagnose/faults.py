@@ -18,8 +18,13 @@ _REPORT = re.compile(r"^crossproof-fault: (.*)$", re.MULTILINE)
 _HEX = re.compile(r"(?:0x)?[0-9a-f]{1,16}")
 _ASSERTION = re.compile(r"^crossproof: assertion failed", re.MULTILINE)
 _PLACE_UNKNOWN = "the place is not known"
+_HEAP_DAMAGE = {
+    "heap-overrun": "a write outside {}",
+    "write-after-free": "a write to {}, after it was freed",
+}
 _NEAR_NULL = 4096
 _NEAR_PAINT = 1 << 16
+_FREED = 0xDDDDDDDD
 _PAINTS = (0xCDCDCDCD, 0x5B5B5B5B5B5B5B5B)
 
 
@@ -62,6 +67,10 @@ def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> 
     noticed_late = _PLACE_UNKNOWN in console
     nothing: tuple[Backtrace, list[str]] = Backtrace(), []
     trace, particulars = nothing if noticed_late else consult(image, look, nothing)
+    if fault.cause in _HEAP_DAMAGE:
+        block = f"the block of {amount(fault.number('address'))} that was allocated{trace.where}"
+        message = f"Fault: {_HEAP_DAMAGE[fault.cause].format(block)}."
+        return Failure(status="fault", message=message, source=trace.lead and trace.lead.source)
     cause = fault.cause.replace("-", " ")
     if fault.cause == "abort" and _ASSERTION.search(console):
         cause = "failed assertion"
@@ -75,8 +84,13 @@ def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> 
 
 
 def _overrun(fault: Fault) -> str:
-    role = "output" if "output" in fault.fields else "input"
     side = fault.fields.get("side", "outside")
+    if "arena" in fault.fields:
+        return (
+            f"Buffer overrun: the model wrote {side} block {fault.fields['arena']} from "
+            "crossproof_arena.\nCheck the size that it asks for against what it uses."
+        )
+    role = "output" if "output" in fault.fields else "input"
     return (
         f"Buffer overrun: the model wrote {side} {role} {fault.fields.get(role)}.\n"
         "Check its loop bounds against that tensor's dtype and shape."
@@ -119,6 +133,8 @@ def _bad_address(address: int, pc: int, symbols: Symbols) -> str:
         return f"It {action} a null pointer{offset}."
     if any(abs(address - paint) < _NEAR_PAINT for paint in _PAINTS):
         return f"It {action} {address:#x}, so the pointer was read from uninitialised memory."
+    if abs(address - _FREED) < _NEAR_PAINT:
+        return f"It {action} {address:#x}, so the pointer was read from memory that was freed."
     if not is_jump and symbols.is_constant(address):
         return f"It wrote to {symbols.name_at(address) or 'a constant'}, which is read-only."
     if is_jump:

@@ -6,8 +6,9 @@ import numpy as np
 
 from crossproof.formats import traces
 from crossproof.formats.results import OutputSample
-from crossproof.judge.compare import absolute_errors, output_label, widened
-from crossproof.tensors.spec import Array, OutputSpec, is_float
+from crossproof.judge.compare import absolute_errors, output_label
+from crossproof.judge.tolerance import is_rounding
+from crossproof.tensors.spec import Array, OutputSpec, is_float, widened
 
 _OUTPUTS_SAMPLED = 4
 _SPREAD_ELEMENTS, _WORST_ELEMENTS = 224, 32
@@ -20,7 +21,12 @@ def patterns(actual: Array, expected: Array, wrong: Array) -> Iterator[str]:
     got, wanted = widened(actual.ravel()), widened(expected.ravel())
     stored = actual.ravel()[wrong].view(np.uint8).reshape(wrong.size, -1)
     painted = np.count_nonzero((stored == _PAINT).all(axis=1))
-    if painted and (actual.itemsize > 1 or painted == wrong.size >= _ENOUGH_FOR_A_PATTERN):
+    if is_rounding(actual, expected, wrong):
+        yield (
+            "These differences are the size of rounding, as from adding in another order. "
+            "If that is acceptable, loosen `tolerance`."
+        )
+    elif painted and (actual.itemsize > 1 or painted == wrong.size >= _ENOUGH_FOR_A_PATTERN):
         yield f"{painted:,} hold 0xCD bytes, so were probably copied from uninitialised memory."
     elif _is_a_signedness_error(actual, got[wrong] - wanted[wrong]):
         yield (

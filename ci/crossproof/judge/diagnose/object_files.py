@@ -40,6 +40,24 @@ class ElfObject:
         """Whether the linker moves its code about, and so misplaces references in it."""
         return _attempt(lambda: bool(self._elf["e_machine"] == "EM_XTENSA"), False)
 
+    @property
+    def has_constructor(self) -> bool:
+        return any(name in self._content for name in (b".init_array", b".ctors\0"))
+
+    @property
+    def functions(self) -> set[str]:
+        """Those that it defines, static ones too."""
+
+        def find() -> set[str]:
+            defined = (each for each in self._symbols if isinstance(each["st_shndx"], int))
+            return {
+                each.name
+                for each in defined
+                if each["st_info"]["type"] == "STT_FUNC" and each["st_info"]["bind"] != "STB_WEAK"
+            }
+
+        return _attempt(find, set())
+
     def users(self, symbol: str) -> dict[str, Place]:
         """Where each function or variable first refers to a symbol, as nearly as can be told."""
         spelling = _spelling(symbol)

@@ -56,6 +56,10 @@ class Symbols:
             self._places[address] = self._look_up(address) if self.is_code(address) else []
         return self._places[address]
 
+    def unit_of(self, function: str) -> CompilationUnit | None:
+        address = self.value(function)
+        return self._unit_at(self.code_address(address)) if address else None
+
     def callee(self, return_address: int) -> str:
         with suppress(Exception):
             if unit := self._unit_at(return_address - 1):

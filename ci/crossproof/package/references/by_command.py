@@ -1,90 +1,159 @@
-"""Expected outputs from a runner's `reference` command."""
+"""Expected outputs from a runner's `reference` command.
+
+Each call is a run of its own, with its own files, so a command need know nothing of sequences.
+"""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from crossproof import records
+from crossproof.base.hashing import short_hash
 from crossproof.base.machine import cpu_name
-from crossproof.build.builder import Build
-from crossproof.build.prepare import PreparedProgram
-from crossproof.formats import traces
 from crossproof.formats.jobs import Referenced, ReferenceJob, Refusal
 from crossproof.formats.results import Failure
+from crossproof.package.expected import (
+    Computed,
+    Expected,
+    Question,
+    Undefined,
+    keep,
+    shares_numbers,
+)
 from crossproof.package.inputs import Stimulus
-from crossproof.package.references.expected import Expected, LayerTrace, Question, shares_numbers
 from crossproof.plan.cases import Program
 from crossproof.workspace.job_batches import Job, JobBatches
 from crossproof.workspace.workspace import Workspace
 
 _START_UP_SECONDS = 60
 
+Answer = Referenced | Refusal | Failure
+
+
+@dataclass(frozen=True)
+class _Run:
+    """One call of one stimulus, as it was asked or nudged."""
+
+    stem: str
+    position: int
+
+    @property
+    def inputs(self) -> str:
+        return f"inputs-{self.stem}.bin"
+
+    @property
+    def outputs(self) -> str:
+        return f"expected-{self.stem}.bin"
+
+    @property
+    def trace(self) -> str:
+        return f"expected-{self.stem}.trace"
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """One program's job, and its runs: for each stimulus, the plain calls and then the nudged."""
+
+    job: Job
+    runs: Mapping[Stimulus, list[list[_Run]]]
+
 
 def from_commands(
     workspace: Workspace,
     root: Path,
-    build: Build,
     questions: Mapping[Stimulus, Question],
     *,
     decide_verdicts: bool,
-) -> dict[Stimulus, Expected | Failure]:
-    by_program: dict[Program, list[Stimulus]] = {}
-    for stimulus in questions:
-        by_program.setdefault(stimulus.program, []).append(stimulus)
-    jobs = {}
-    for program, stimuli in by_program.items():
-        computing = program.reference or program
-        asked = ReferenceJob(
-            path=str(computing.model.path),
-            settings=computing.model.settings,
-            inputs=tuple(each.inputs_name for each in stimuli),
-            outputs=tuple(each.expected_name for each in stimuli),
-            traces=tuple(
-                s.trace_path(workspace.work).name for s in stimuli if shares_numbers(program)
-            ),
-        )
-        seconds = _START_UP_SECONDS + sum(questions[each].timeout for each in stimuli)
-        folder = stimuli[0].folder(workspace.work)
-        prepared = build.prepared[program]
-        assert isinstance(prepared, PreparedProgram)
-        inputs = (
-            computing.model.path,
-            *map(Path, prepared.answer.reads),
-            *(folder / name for name in asked.inputs),
-        )
-        command = computing.runner.reference
-        assert command
-        label = f"the reference for {computing.model.shown_path}"
-        jobs[program] = Job(label, command, folder, asked, seconds, inputs, decide_verdicts)
-    batches = JobBatches(workspace, root, Referenced)
-    answers = batches.run("Running references", jobs)
-    return {each: _from_answer(workspace, each, answers[each.program]) for each in questions}
+) -> dict[Stimulus, Expected | Undefined | Failure]:
+    by_program: dict[Program, dict[Stimulus, Question]] = {}
+    for stimulus, question in questions.items():
+        by_program.setdefault(stimulus.program, {})[stimulus] = question
+    asked = workspace.each(
+        "", lambda each: _ask(workspace.work, by_program[each], decide_verdicts), by_program
+    )
+    jobs = {program: each.job for program, each in asked.items()}
+    answers = JobBatches(workspace, root, Referenced).run("Running references", jobs)
+
+    def read(stimulus: Stimulus) -> Expected | Undefined | Failure:
+        answer, job = answers[stimulus.program], asked[stimulus.program]
+        return _from_answer(workspace.work, stimulus, questions[stimulus], job, answer)
+
+    found = workspace.each("", read, questions)
+    # An edge may have brought the command down, and all of its model's other sets with it.
+    suspects = [
+        stimulus
+        for stimulus in questions
+        if stimulus.input_set.is_edges and len(by_program[stimulus.program]) > 1
+        if isinstance(answer := answers[stimulus.program], Failure) and not answer.cause
+    ]
+    others = {s: q for each in suspects for s, q in by_program[each.program].items() if s != each}
+    if others:
+        found |= from_commands(workspace, root, others, decide_verdicts=decide_verdicts)
+    return found
+
+
+def _ask(work: Path, questions: Mapping[Stimulus, Question], decides_verdict: bool) -> _Asked:
+    first = next(iter(questions))
+    program, computing = first.program, first.program.reference or first.program
+    # A program may be asked again, with fewer calls.
+    names = (f"{s.input_set.name} {call.name}" for s, q in questions.items() for call in q.calls)
+    folder = first.folder(work) / f"job-{short_hash(*names)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    runs: dict[Stimulus, list[list[_Run]]] = {}
+    for stimulus, question in questions.items():
+        for way, calls in enumerate([question.inputs, *question.nudged(stimulus)]):
+            stem = f"{short_hash(stimulus.input_set.name)}-{way}"
+            sequence = [_Run(f"{stem}-{index}", index) for index in range(len(calls))]
+            for run, call in zip(sequence, calls, strict=True):
+                (folder / run.inputs).write_bytes(records.encode(call))
+            runs.setdefault(stimulus, []).append(sequence)
+    every = [run for ways in runs.values() for sequence in ways for run in sequence]
+    asked = ReferenceJob(
+        path=str(computing.model.path),
+        settings=computing.model.settings,
+        inputs=tuple(run.inputs for run in every),
+        outputs=tuple(run.outputs for run in every),
+        traces=tuple(run.trace for run in every if shares_numbers(program)),
+        calls=tuple(run.position for run in every),
+    )
+    question, command = questions[first], computing.runner.reference
+    assert command
+    seconds = _START_UP_SECONDS + question.timeout * len(questions)
+    reads = (computing.model.path, *map(Path, question.prepared.reads))
+    inputs = (*reads, *(folder / name for name in asked.inputs))
+    label = f"the reference for {computing.model.shown_path}"
+    return _Asked(Job(label, command, folder, asked, seconds, inputs, decides_verdict), runs)
 
 
 def _from_answer(
-    workspace: Workspace, stimulus: Stimulus, answer: Referenced | Refusal | Failure
-) -> Expected | Failure:
+    work: Path, stimulus: Stimulus, question: Question, asked: _Asked, answer: Answer
+) -> Expected | Undefined | Failure:
     failed = f"{stimulus.program.model.shown_path}: the reference failed: "
+    plain, *nudged = asked.runs[stimulus]
+    is_edges = stimulus.input_set.is_edges
+    if isinstance(answer, Failure) and is_edges and not answer.cause:
+        return Undefined(dict.fromkeys(range(len(plain)), answer.message))
     if isinstance(answer, Failure):
         return answer.reworded(failed)
     if isinstance(answer, Refusal):
         cause = "input" if answer.refused == "bad-input" else None
         return Failure(status="error", message=failed + answer.message, cause=cause)
-    if error := answer.errors.get(stimulus.expected_name):
-        return Failure(status="error", message=failed + error)
+    excuses = answer.undefined | answer.errors if is_edges else answer.errors
+    reasons = {run.position: excuses[run.outputs] for run in plain if run.outputs in excuses}
+    if reasons:
+        error = Failure(status="error", message=failed + next(iter(reasons.values())))
+        return Undefined(reasons) if is_edges else error
     try:
-        records.decode_tensors(stimulus.expected_path(workspace.work).read_bytes())
+        runs = [[_read(asked.job.folder, run) for run in plain]]
     except (OSError, records.MalformedStream) as problem:
         return Failure(status="error", message=f"{failed}its output is unreadable: {problem}")
-    trace = _written_trace(stimulus.trace_path(workspace.work), answer.name)
-    return Expected(stimulus.expected_path(workspace.work), f"{answer.name} on {cpu_name()}", trace)
+    with suppress(OSError, records.MalformedStream):  # The tolerance then goes by size alone.
+        runs += [[_read(asked.job.folder, run) for run in sequence] for sequence in nudged]
+    return keep(work, stimulus, question, runs, f"{answer.name} on {cpu_name()}", answer.name)
 
 
-def _written_trace(path: Path, source: str) -> LayerTrace | None:
-    if not path.is_file():
-        return None
-    if path.stat().st_size > traces.MAX_CASE_BYTES:
-        try:
-            path.write_bytes(traces.encode_within_limit(records.decode(path.read_bytes()).trace))
-        except records.MalformedStream as error:
-            return LayerTrace(None, f"those from {source} are unreadable: {error}.")
-    return LayerTrace(path, source)
+def _read(folder: Path, run: _Run) -> Computed:
+    outputs = records.decode_tensors((folder / run.outputs).read_bytes())
+    traced = folder / run.trace
+    return Computed(outputs, records.decode(traced.read_bytes()).trace if traced.is_file() else ())

@@ -4,52 +4,42 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from crossproof import records
 from crossproof.base.errors import UsageError
-from crossproof.build.builder import Build
 from crossproof.formats.results import Failure
-from crossproof.package.inputs import Stimulus
+from crossproof.package.expected import Computed, Expected, Question, Undefined, keep
+from crossproof.package.host_runs import HostRuns
+from crossproof.package.inputs import Stimulus, write_calls
 from crossproof.package.references.by_command import from_commands
-from crossproof.package.references.expected import Expected, Hosts, Question
 from crossproof.package.references.on_host import HostReferences
-from crossproof.plan.cases import Plan
-from crossproof.tensors.spec import Signature
 from crossproof.tensors.tensor_files import read_tensors
-from crossproof.workspace.workspace import Workspace
 
 
 def compute_expected(
-    workspace: Workspace,
-    plan: Plan,
-    build: Build,
-    hosts: Hosts,
-    questions: Mapping[Stimulus, Question],
-    *,
-    decide_verdicts: bool = True,
-) -> dict[Stimulus, Expected | Failure]:
-    """Each stimulus's inputs must have been written."""
-    root = plan.project.root
-    found: dict[Stimulus, Expected | Failure] = {}
+    host: HostRuns, questions: Mapping[Stimulus, Question], *, decide_verdicts: bool = True
+) -> dict[Stimulus, Expected | Undefined | Failure]:
+    """Also writes each stimulus's inputs."""
+    workspace, root = host.workspace, host.plan.project.root
+    found: dict[Stimulus, Expected | Undefined | Failure] = {}
     on_host, by_command = [], {}
     for stimulus, question in questions.items():
+        write_calls(stimulus.inputs_path(workspace.work), question.inputs)
         if stimulus.program.model.stored_outputs is not None:
-            found[stimulus] = _stored(workspace, root, stimulus, question.signature)
+            found[stimulus] = _stored(workspace.work, root, stimulus, question)
         elif stimulus.program.host_reference:
             on_host.append(stimulus)
         else:
             by_command[stimulus] = question
-    found |= from_commands(workspace, root, build, by_command, decide_verdicts=decide_verdicts)
+    found |= from_commands(workspace, root, by_command, decide_verdicts=decide_verdicts)
     if not on_host:
         return found
-    host = HostReferences(workspace, plan, build.wait_for_images(), hosts)
+    host.build.wait_for_images()
+    references = HostReferences(host)
     return found | workspace.each(
-        "Running references on the host", lambda each: host.compute(each, questions[each]), on_host
+        "Running references on the host", lambda s: references.compute(s, questions[s]), on_host
     )
 
 
-def _stored(
-    workspace: Workspace, root: Path, stimulus: Stimulus, signature: Signature
-) -> Expected | Failure:
+def _stored(work: Path, root: Path, stimulus: Stimulus, question: Question) -> Expected | Failure:
     model, name = stimulus.program.model, stimulus.input_set.name
     try:
         if not (files := (model.stored_outputs or {}).get(name)):
@@ -57,9 +47,8 @@ def _stored(
                 f"no outputs are stored for the input set '{name}'.",
                 f"Add `{name}: FILE` to `reference.outputs`, or drop that set from `inputs`.",
             )
-        tensors = read_tensors(files, signature.outputs, "output")
+        tensors = read_tensors(files, question.prepared.signature.outputs, "output")
     except UsageError as error:
         return Failure.from_error(error, f"{model.shown_path}: ")
-    stimulus.expected_path(workspace.work).write_bytes(records.encode(tensors))
-    names = (os.path.relpath(file, root) for file in files)
-    return Expected(stimulus.expected_path(workspace.work), f"stored outputs in {', '.join(names)}")
+    names = ", ".join(os.path.relpath(file, root) for file in files)
+    return keep(work, stimulus, question, [[Computed(tensors)]], f"stored outputs in {names}")

@@ -1,63 +1,55 @@
 """Gets intermediate tensors for a model whose reference gives only its outputs.
 
 They come from a twin: the model's own runner on the host. A twin's tensors are believed only if
-its outputs agree with the reference's. Nothing that goes wrong here changes a verdict.
+its outputs agree with the reference's. Otherwise the layers go uncompared.
 """
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 
-from crossproof import records
 from crossproof.build.builder import Build, building, needed_recipes
 from crossproof.build.images import Image
 from crossproof.build.prepare import PreparedProgram
 from crossproof.formats.elf import Elf
 from crossproof.formats.results import Failure
 from crossproof.judge.compare import compare
+from crossproof.judge.tolerance import with_atols
+from crossproof.package.expected import Expected, LayerTrace, Undefined
+from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Stimulus
 from crossproof.package.references.dispatch import compute_expected
-from crossproof.package.references.expected import Expected, Hosts, LayerTrace, Question
-from crossproof.plan.cases import Plan, Program
+from crossproof.package.references.settling import Settled
+from crossproof.plan.cases import Program
 from crossproof.workspace.fetch import fetch_recipes
-from crossproof.workspace.workspace import Workspace
 
 
 class LayerReferences:
-    def __init__(self, workspace: Workspace, plan: Plan, built: Build, hosts: Hosts) -> None:
-        self._workspace = workspace
+    def __init__(self, host: HostRuns) -> None:
+        self._host = host
         # A folder of its own, because a twin has its program's name.
-        self._aside = replace(workspace, out=workspace.work / "twins")
-        self._plan = plan
-        self._built = built
-        self._hosts = hosts
+        self._aside = replace(host.workspace, out=host.workspace.work / "twins")
+        self._plan = host.plan
+        self._built = host.build
 
-    def add(
-        self,
-        expected: Mapping[Stimulus, Expected | Failure],
-        questions: Mapping[Stimulus, Question],
-    ) -> dict[Stimulus, Expected | Failure]:
+    def add(self, settled: Mapping[Stimulus, Settled]) -> dict[Stimulus, Settled]:
         lacking = {
             stimulus: found
-            for stimulus, found in expected.items()
-            if isinstance(found, Expected) and found.trace is None
+            for stimulus, each in settled.items()
+            if isinstance(found := each.expected, Expected) and found.trace is None
         }
         twins = self._twins({stimulus.program for stimulus in lacking})
         pairs = {s: Stimulus(twins[s.program], s.input_set) for s in lacking if s.program in twins}
         if not pairs:
-            return dict(expected)
-        for stimulus, twin in pairs.items():
-            folder = twin.folder(self._aside.work)
-            folder.mkdir(parents=True, exist_ok=True)
-            shutil.copy(stimulus.inputs_path(self._workspace.work), folder)
-        asked = {twin: questions[each] for each, twin in pairs.items()}
-        answers = compute_expected(
-            self._aside, self._plan, self._build(twins), self._hosts, asked, decide_verdicts=False
-        )
-        return dict(expected) | {
-            each: replace(lacking[each], trace=self._vetted(each, lacking[each], answers[twin]))
-            for each, twin in pairs.items()
-        }
+            return dict(settled)
+        asked = {twin: settled[each].question for each, twin in pairs.items()}
+        host = replace(self._host, workspace=self._aside, build=self._build(twins))
+        answers = compute_expected(host, asked, decide_verdicts=False)
+
+        def with_layers(stimulus: Stimulus) -> Settled:
+            trace = self._vetted(stimulus, lacking[stimulus], answers[pairs[stimulus]])
+            return replace(settled[stimulus], expected=replace(lacking[stimulus], trace=trace))
+
+        return dict(settled) | {stimulus: with_layers(stimulus) for stimulus in pairs}
 
     def _prepared(self, program: Program) -> PreparedProgram:
         prepared = self._built.prepared[program]
@@ -94,7 +86,7 @@ class LayerReferences:
             sources = model.sources if wanted.settings.sources else ()
             model = replace(model, settings=wanted.settings, sources=sources)
         runner = runner if by_command else runner.model_copy(update={"reference": None})
-        return replace(program, model=model, runner=runner, reference=None)
+        return replace(program, model=model, runner=runner, reference=None, has_own_code=False)
 
     def _build(self, twins: Mapping[Program, Program]) -> Build:
         cases = {
@@ -112,20 +104,25 @@ class LayerReferences:
         borrowed = {twin: self._prepared(program) for program, twin in twins.items()}
         return Build({**borrowed, **built.prepared}, lambda: images)
 
-    def _vetted(self, stimulus: Stimulus, wanted: Expected, twin: Expected | Failure) -> LayerTrace:
+    def _vetted(
+        self, stimulus: Stimulus, wanted: Expected, twin: Expected | Undefined | Failure
+    ) -> LayerTrace:
         answer = self._prepared(stimulus.program).answer
         name = answer.layer_reference.name or "the host build of the same runner"
-        if isinstance(twin, Failure):
-            reason = twin.message.partition("\n")[0]
-            return LayerTrace(None, f"the reference gives none, and {name} failed: {reason}")
-        outputs = (records.decode_tensors(each.path.read_bytes()) for each in (twin, wanted))
-        tolerance = stimulus.program.model.settings.tolerance
-        if compare(next(outputs), next(outputs), answer.signature.outputs, tolerance).differences:
+        if not isinstance(twin, Expected):
+            said = twin.message if isinstance(twin, Failure) else next(iter(twin.reasons.values()))
+            reason = said.partition("\n")[0]
+            return LayerTrace((), f"the reference gives none, and {name} failed: {reason}")
+        specs, written = answer.signature.outputs, stimulus.program.model.settings.tolerance
+        if any(
+            compare(own, expected, specs, with_atols(written, atols, len(specs))).differences
+            for own, expected, atols in zip(twin.read(), wanted.read(), wanted.atols, strict=True)
+        ):
             return LayerTrace(
-                None,
+                (),
                 f"the reference gives none, and {name} cannot stand in, because its outputs are "
                 "wrong too. So look for a cause that is not particular to this target.",
             )
-        if twin.trace is None or twin.trace.path is None:
-            return twin.trace or LayerTrace(None, f"neither the reference nor {name} gives any.")
-        return LayerTrace(twin.trace.path, f"{name}, whose outputs match the reference's")
+        if twin.trace is None:
+            return LayerTrace((), f"neither the reference nor {name} gives any.")
+        return LayerTrace(twin.trace.paths, f"{name}, whose outputs match the reference's")

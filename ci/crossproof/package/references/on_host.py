@@ -7,19 +7,20 @@ from pathlib import Path
 from crossproof import records
 from crossproof.base.errors import UsageError
 from crossproof.base.machine import cpu_name
-from crossproof.build.builder import Images
-from crossproof.formats import traces
 from crossproof.formats.results import Failure
-from crossproof.package.inputs import Stimulus
-from crossproof.package.references.expected import (
+from crossproof.judge.diagnose.unsteady import explain_unsteady
+from crossproof.package.expected import (
+    Computed,
     Expected,
-    Hosts,
-    LayerTrace,
     Question,
+    Undefined,
+    keep,
     shares_numbers,
 )
-from crossproof.plan.cases import Plan, Program
-from crossproof.plan.guest_files import guest_files
+from crossproof.package.host_runs import HostRuns, Ready, on_other_inputs
+from crossproof.package.inputs import Stimulus
+from crossproof.package.references.edge_screen import screen_edges
+from crossproof.plan.cases import Program
 from crossproof.run.case import prefill_for
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
@@ -30,101 +31,101 @@ from crossproof.run.standalone.arguments import command_line_for
 from crossproof.run.standalone.ending import read_standalone_ending
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import Signature
-from crossproof.workspace.workspace import Workspace
 
 
 class HostReferences:
-    def __init__(self, workspace: Workspace, plan: Plan, images: Images, hosts: Hosts) -> None:
-        self._workspace = workspace
-        self._plan = plan
-        self._images = images
-        self._hosts = hosts
+    def __init__(self, host: HostRuns) -> None:
+        self._host = host
+        self._work = host.workspace.work
 
-    def compute(self, stimulus: Stimulus, question: Question) -> Expected | Failure:
-        program = stimulus.program.host_reference
-        assert program is not None
-        target = self._plan.host_of(program)
-        where = "the host" if target is self._plan.host else target.name
+    def compute(self, stimulus: Stimulus, question: Question) -> Expected | Undefined | Failure:
+        plan = self._host.plan
+        pair = plan.reference_of(stimulus.program)
+        assert pair is not None
+        target, program = pair
+        where = "the host" if target.name == plan.host.name else target.name
         source = f"{program.model.shown_path} with runner {program.runner_name} on {where}"
-        if program.standalone:
-            outcome = self._print_on_host(stimulus, program, question)
+        ready = self._host.ready(pair, stimulus, question)
+        outcome: Expected | Undefined | Failure
+        if isinstance(ready, Failure):
+            outcome = ready
+        elif program.standalone:
+            outcome = self._printed(stimulus, question, ready, source)
+        elif stimulus.input_set.is_edges and (
+            undefined := screen_edges(self._host, ready, stimulus, question)
+        ):
+            outcome = undefined
         else:
-            outcome = self._run_on_host(stimulus, program, question.timeout, fresh=False)
-        if isinstance(outcome, Failure):
-            failure = outcome.model_copy(update={"status": "error"})
-            prefix = f"The reference ({source}) failed. "
-            return failure if failure.cause else failure.reworded(prefix)
-        path, trace = stimulus.expected_path(self._workspace.work), None
-        path.write_bytes(records.encode_calls(outcome.calls))
-        if outcome.trace:
-            trace_path = stimulus.trace_path(self._workspace.work)
-            trace_path.write_bytes(traces.encode_within_limit(outcome.trace))
-            trace = LayerTrace(trace_path, source)
-        printed = self._printout_path(stimulus) if program.standalone else None
-        return Expected(path, f"{source}, {cpu_name()}", trace, printed)
+            outcome = self._computed(stimulus, question, ready, source)
+        if not isinstance(outcome, Failure):
+            return outcome
+        if stimulus.program.reference is None and outcome.checks:
+            return outcome  # It is the model's own fault, and would be on any target.
+        image = self._host.build.wait_for_images()[pair]
+        hints = () if isinstance(image, Failure) or outcome.cause else image.hints
+        update = {"status": "error", "message": "\n".join([outcome.message, *hints]), "checks": ()}
+        failure = outcome.model_copy(update=update)
+        return failure if failure.cause else failure.reworded(f"The reference ({source}) failed. ")
 
-    def _printout_path(self, stimulus: Stimulus) -> Path:
-        return stimulus.expected_path(self._workspace.work).with_suffix(".printout")
-
-    def _on_host(
-        self, stimulus: Stimulus, program: Program, timeout: float
-    ) -> tuple[DeviceUnderTest, Invocation] | Failure:
-        target = self._plan.host_of(program)
-        image, host = self._images[target, program], self._hosts[target]
-        if isinstance(image, Failure):
-            return image
-        if isinstance(host, Failure):
-            return host
-        inputs = stimulus.inputs_path(self._workspace.work)
-        model = program.model.path if program.runner.loads_model else None
-        libraries = {each.name: each for each in image.libraries}
-        root = self._plan.project.root
-        try:
-            files = guest_files(program, root)
-        except UsageError as error:
-            return Failure.from_error(error, f"{program.model.shown_path}: ")
-        label = f"the reference for {program.model.shown_path} on {stimulus.input_set.name}"
-        invocation = Invocation(label, image.path, image.entry, inputs, model, timeout)
-        return host, replace(invocation, libraries=libraries, files=files, project=root)
-
-    def _print_on_host(
-        self, stimulus: Stimulus, program: Program, question: Question
-    ) -> records.Stream | Failure:
-        if isinstance(ready := self._on_host(stimulus, program, question.timeout), Failure):
-            return ready
-        outputs = _print(*ready, program, self._plan.project.root, question.signature)
+    def _printed(
+        self, stimulus: Stimulus, question: Question, ready: Ready, source: str
+    ) -> Expected | Undefined | Failure:
+        program, root = stimulus.program.host_reference, self._host.plan.project.root
+        assert program
+        outputs = _print(*ready, program, root, question.prepared.signature)
         if isinstance(outputs, Failure):
-            return outputs
-        self._printout_path(stimulus).write_bytes(printout.encode(outputs))
-        return records.Stream([each.values[each.known] for each in outputs])
+            is_undefined = stimulus.input_set.is_edges and not outputs.cause
+            return Undefined({0: outputs.message.partition("\n")[0]}) if is_undefined else outputs
+        path = stimulus.expected_path(self._work).with_suffix(".printout")
+        path.write_bytes(printout.encode(outputs))
+        known = Computed([each.values[each.known] for each in outputs])
+        expected = keep(self._work, stimulus, question, [[known]], f"{source}, {cpu_name()}")
+        return replace(expected, printout=path)
 
-    def _run_on_host(
-        self, stimulus: Stimulus, program: Program, timeout: float, *, fresh: bool
-    ) -> records.Stream | Failure:
-        if isinstance(ready := self._on_host(stimulus, program, timeout), Failure):
-            return ready
-        host, invocation = ready[0], replace(ready[1], fresh=fresh)
-        first = run_image(host, invocation)
-        if isinstance(first, Failure):
-            return first
-        # An element that the reference never writes would otherwise be expected to hold the fill.
-        invocation = replace(invocation, prefill=prefill_for(first.stream.calls))
-        # The second run gives the intermediate tensors too, unless tracing upsets it.
-        traced = replace(invocation, trace=shares_numbers(stimulus.program))
-        second = run_image(host, traced)
-        if traced.trace and (isinstance(second, Failure) or _unsteady(first, second) is not None):
-            second = run_image(host, invocation)
-        if isinstance(second, Failure):
-            return second
-        if (index := _unsteady(first, second)) is None:
-            return second.stream
-        if first.cached or second.cached:
-            return self._run_on_host(stimulus, program, timeout, fresh=True)
-        return Failure(
-            status="error",
-            message=f"Output {index} differs between two runs. The model must write every "
-            "element, read none before writing it, and give the same answer each time.",
-        )
+    def _computed(
+        self, stimulus: Stimulus, question: Question, ready: Ready, source: str
+    ) -> Expected | Failure:
+        device, invocation = ready
+        steady = _steady_run(device, invocation, question, trace=shares_numbers(stimulus.program))
+        if isinstance(steady, Failure):
+            return steady
+        streams = [steady]
+        for index, calls in enumerate(question.nudged(stimulus)):
+            nudged = on_other_inputs(invocation, f"nudged{index}", calls)
+            timeout = invocation.timeout * len(calls)
+            end = run_image(device, replace(nudged, trace=bool(steady.trace), timeout=timeout))
+            streams += [] if isinstance(end, Failure) else [end.stream]
+        runs = [list(map(Computed, each.calls, each.traces)) for each in streams]
+        return keep(self._work, stimulus, question, runs, f"{source}, {cpu_name()}", source)
+
+
+def _steady_run(
+    device: DeviceUnderTest, invocation: Invocation, question: Question, *, trace: bool
+) -> records.Stream | Failure:
+    """Two runs on differently filled buffers, which must agree."""
+    first = run_image(device, invocation)
+    if isinstance(first, Failure):
+        return first
+    # An element that the reference never writes would otherwise be expected to hold the fill.
+    refilled = replace(invocation, prefill=prefill_for(first.stream.calls))
+    # The second run gives the intermediate tensors too, unless tracing upsets it.
+    second = run_image(device, replace(refilled, trace=trace))
+    if trace and (isinstance(second, Failure) or not _agree(first, second)):
+        second = run_image(device, refilled)
+    if isinstance(second, Failure):
+        return second
+    if _agree(first, second):
+        return second.stream
+    if first.cached or second.cached:
+        return _steady_run(device, replace(invocation, fresh=True), question, trace=trace)
+    again = run_image(device, replace(invocation, fresh=True))
+    is_repeatable = isinstance(again, Completed) and _agree(first, again)
+    return explain_unsteady(
+        first.stream,
+        second.stream,
+        question.prepared.signature.outputs,
+        is_repeatable=is_repeatable,
+    )
 
 
 def _print(
@@ -155,7 +156,6 @@ def _print(
     return access.noted_in(end) if isinstance(end, Failure) else end
 
 
-def _unsteady(first: Completed, second: Completed) -> int | None:
-    """The first output that differs."""
-    pairs = enumerate(zip(first.stream.tensors, second.stream.tensors, strict=False))
-    return next((i for i, (one, other) in pairs if one.tobytes() != other.tobytes()), None)
+def _agree(first: Completed, second: Completed) -> bool:
+    pairs = zip(first.stream.tensors, second.stream.tensors, strict=False)
+    return all(one.tobytes() == other.tobytes() for one, other in pairs)

@@ -20,6 +20,7 @@ _MAX_NOTES = 30
 _FIELDS = {
     *("id", "target", "toolchain", "runner", "model", "inputs", "status", "message", "warnings"),
     *("max_abs_error", "metrics", "baseline", "details", "reference", "log", "partial", "tests"),
+    *("checks", "waived", "calls", "notes"),
 }
 
 

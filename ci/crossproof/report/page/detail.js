@@ -24,6 +24,10 @@ function factsOf(item, limits) {
     ["Source", source && `${source.file}:${source.line}${source.function ? ` in ${source.function}` : ""}`],
     ["Model", item.model],
     ["Reference", item.reference],
+    ["Checks", item.checks?.join(", ")],
+    ...(item.waived ?? []).map(({ check, reason }) => ["Waived", `${check}: ${reason}`]),
+    ["Calls", item.calls !== undefined && whole(item.calls)],
+    ...(item.notes ?? []).map((note) => ["Note", note]),
     ["Tests", item.tests !== undefined && whole(item.tests)],
     ["Largest error", item.max_abs_error !== undefined && real(item.max_abs_error)],
     ...measured.map(([metric, { title, in_bytes }]) => [title, [

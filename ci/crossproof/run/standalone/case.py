@@ -5,7 +5,8 @@ from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import BundledCase, Expectation, StandaloneRun
 from crossproof.formats.results import Failure, Result
 from crossproof.judge.budgets import Measured, check_budget, measure
-from crossproof.judge.verdict import apply_xfail, judge_failure
+from crossproof.judge.tolerance import with_atols
+from crossproof.judge.verdict import apply_xfail, judge_failure, result_for
 from crossproof.run.case import invocation_of
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
@@ -28,7 +29,7 @@ def run_standalone_case(
         return judge_failure(case, expected), ""
     specs = work.expectation.outputs if work.expectation else ()
 
-    invocation = invocation_of(bundle, case.label.id, work, timeout)
+    invocation = invocation_of(bundle, case, timeout)
 
     def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
         end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran)
@@ -83,14 +84,19 @@ def _judge(
     if ran.problem:
         verdict = Verdict("mismatch" if ran.tests_failed else "error", ran.problem)
     elif expectation:
-        verdict = compare_printed(ran.outputs, expected, expectation.outputs, expectation.tolerance)
+        specs = expectation.outputs
+        tolerances = with_atols(expectation.tolerance, expectation.atols, len(specs))
+        verdict = compare_printed(ran.outputs, expected, specs, tolerances)
     status, message = verdict.status, verdict.message
-    if status == "pass":
+    if status == "pass" and expectation and expectation.proves_nothing:
+        status, message = "error", expectation.proves_nothing
+    elif status == "pass":
         status, message = check_budget(case.budget, measured)
-    return Result(
-        **dict(case.label),
-        status=status,
-        message=message,
+    return result_for(
+        case,
+        status,
+        message,
+        checks=("outputs",) if expectation and not ran.problem else (),
         max_abs_error=verdict.max_abs_error,
         cached=ran.cached,
         metrics=measured.metrics,

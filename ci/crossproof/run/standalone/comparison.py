@@ -16,12 +16,11 @@ from crossproof.judge.compare import (
     absolute_errors,
     compare_tensor,
     output_label,
-    widened,
     wrong_positions,
 )
 from crossproof.judge.diagnose.mismatches import samples
 from crossproof.run.standalone.printout import Printed
-from crossproof.tensors.spec import Array, OutputSpec
+from crossproof.tensors.spec import Array, OutputSpec, widened
 
 _OUTPUTS_SHOWN = 8
 
@@ -54,11 +53,11 @@ def compare_printed(
     actual: Sequence[Printed],
     expected: Sequence[Printed],
     specs: Sequence[OutputSpec],
-    tolerance: Tolerance,
+    tolerances: Sequence[Tolerance],
 ) -> Verdict:
     """Both have the dtypes and shapes of `specs`."""
-    outputs = list(zip(actual, expected, specs, strict=True))
-    found = [_examine(got, wanted, tolerance, spec.step) for got, wanted, spec in outputs]
+    outputs = list(zip(actual, expected, specs, tolerances, strict=True))
+    found = [_examine(got, wanted, allowed, spec.step) for got, wanted, spec, allowed in outputs]
     largest = max(each.largest_error for each in found)
     error = largest if np.isfinite(largest) else None
     if wrong := [index for index, each in enumerate(found) if each.difference]:

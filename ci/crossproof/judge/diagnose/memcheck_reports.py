@@ -1,0 +1,54 @@
+"""Turns what Valgrind's memcheck prints into a finding about memory that was never set."""
+
+import re
+from pathlib import Path
+
+from crossproof.formats.bundle.manifest import Finding
+from crossproof.judge.diagnose.backtrace import Backtrace, backtrace_of
+
+_STACK = r"((?:==\d+== +(?:at|by) 0x.*\n)+)"
+_REPORT = re.compile(
+    r"==\d+== (Conditional jump|Use of uninitialised|Uninitialised byte\(s\) found).*\n"
+    rf"{_STACK}(?:==\d+==  (?!Uninitialised).*\n)*"
+    rf"==\d+==  Uninitialised value was created by a (stack allocation|client request)\n{_STACK}"
+    r"(?:==\d+== *\n\*\*\d+\*\* crossproof-output: (\d+))?"
+)
+
+
+def unset_memory(console: str, image: Path) -> Finding | None:
+    """The first use that is the program's own.
+
+    In a static program memcheck also objects to glibc, whose string functions read ahead.
+    """
+    for kind, used, origin, made, output in _REPORT.findall(console):
+        use, source = _backtrace(image, used), _backtrace(image, made)
+        is_own_use = bool(use.places) and use.places[0].is_program
+        if not (source.source and (output or is_own_use)):
+            continue
+        if output:
+            headline, lead = f"Fault: output {output} depends on memory that was never set", source
+        else:
+            headline, lead = f"Fault: a read of memory that was never set,{use.where}", use
+        if origin == "stack allocation":
+            whose = f"a local variable of {source.source.function}, which starts at {_line(source)}"
+        else:
+            is_arena = any(place.function == "crossproof_arena" for place in source.places)
+            whose = (
+                f"the block {'from crossproof_arena' if is_arena else 'allocated'}{source.where}"
+            )
+        if output:
+            lines = [f"{headline}: {whose}.", "Set it before it is read."]
+        else:
+            decided = "a branch" if kind == "Conditional jump" else "an address"
+            lines = [f"{headline}.", f"It decides {decided}, and comes from {whose}."]
+        lines[1] += " Found on the host, by Valgrind."
+        return Finding(check="memory", message="\n".join([*lines, *lead.lines]), source=lead.source)
+    return None
+
+
+def _line(trace: Backtrace) -> str:
+    return trace.lead.position if trace.lead else "an unknown line"
+
+
+def _backtrace(image: Path, stack: str) -> Backtrace:
+    return backtrace_of(image, [int(pc, 16) for pc in re.findall(r"(?:at|by) 0x(\w+)", stack)])

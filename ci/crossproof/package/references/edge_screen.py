@@ -1,0 +1,75 @@
+"""Finds the calls of `edges` on which a reference that is built for the host is undefined."""
+
+from dataclasses import replace
+
+from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.sanitizer_reports import sanitizer_reports
+from crossproof.package.expected import Question, Undefined
+from crossproof.package.host_checks import run_watched
+from crossproof.package.host_runs import HostRuns, Ready, on_other_inputs
+from crossproof.package.inputs import Stimulus
+from crossproof.run.ending import run_image
+from crossproof.tensors.generated import InputCall
+
+# An emulator is at least this much slower, so such a call could only time out there.
+_SHARE_OF_THE_TIMEOUT = 1 / 20
+_LEAST_SECONDS = 3.0
+_TOO_LONG = "it does not finish in time"
+
+
+def screen_edges(
+    host: HostRuns, reference: Ready, stimulus: Stimulus, question: Question
+) -> Undefined | None:
+    pair = host.plan.edge_screen(stimulus.program)
+    sanitized = host.ready(pair, stimulus, question) if pair else None
+    screen = _Screen(stimulus, reference, None if isinstance(sanitized, Failure) else sanitized)
+    calls = list(question.calls)
+    if not (in_sequence := screen.trouble("all", calls)):
+        return None
+    alone = {index: screen.trouble(str(index), [call]) for index, call in enumerate(calls)}
+    if reasons := {index: reason for index, reason in alone.items() if reason}:
+        return Undefined(reasons)
+    # So it is state that has built up, unless the calls together merely take a while.
+    return None if in_sequence == _TOO_LONG else Undefined({len(calls) - 1: in_sequence})
+
+
+class _Screen:
+    def __init__(self, stimulus: Stimulus, reference: Ready, sanitized: Ready | None) -> None:
+        self._program = stimulus.program
+        self._reference = reference
+        self._sanitized = sanitized
+
+    def trouble(self, name: str, calls: list[InputCall]) -> str:
+        """Empty if the reference is defined on these calls."""
+        if self._sanitized:
+            device, invocation = self._given(self._sanitized, name, calls)
+            end, console = run_watched(device, invocation.with_options(inspect=True))
+            for report in sanitizer_reports(console, invocation.image):
+                if report.finding.check == "memory" and "memory" not in self._program.checks:
+                    continue
+                if report.finding.check == "memory" and self._must_take(calls):
+                    return ""  # The model's own check reports it.
+                return _headline(report.finding.message)
+            if isinstance(end, Failure) and end.status == "timeout":
+                return _TOO_LONG
+        end = run_image(*self._given(self._reference, name, calls))
+        if not isinstance(end, Failure) or end.cause:
+            return ""
+        return _TOO_LONG if end.status == "timeout" else _headline(end.message)
+
+    def _must_take(self, calls: list[InputCall]) -> bool:
+        """Whether this is the model itself, on values that `random` might have drawn."""
+        return self._program.reference is None and not any(c.is_beyond_random for c in calls)
+
+    def _given(self, ready: Ready, name: str, calls: list[InputCall]) -> Ready:
+        device, invocation = ready
+        timeout = min(
+            invocation.timeout, max(_LEAST_SECONDS, _SHARE_OF_THE_TIMEOUT * invocation.timeout)
+        )
+        invocation = on_other_inputs(invocation, name, [each.tensors for each in calls])
+        return device, replace(invocation, timeout=timeout)
+
+
+def _headline(message: str) -> str:
+    first = message.partition("\n")[0].removesuffix(".")
+    return first.removeprefix("Fault: ").removeprefix("Undefined behaviour: ")
