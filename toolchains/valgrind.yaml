@@ -25,6 +25,7 @@ launchers:
       - --track-origins=yes
       - --error-limit=no
       - --read-inline-info=no
+      - --main-stacksize=268435456
       - --max-stackframe=268435456
       - --num-callers=24
       - ${image}

@@ -53,7 +53,7 @@ toolchains:
           - -fsanitize=integer-divide-by-zero
           - -fsanitize-recover=all
         without: [-static, "-Wl,--wrap=abort,--wrap=__assert_fail"]
-        ldflags: [-static-libasan, -static-libubsan, "-Wl,--as-needed"]
+        ldflags: [-static-libasan, -static-libubsan, -static-libgcc, "-Wl,--as-needed"]
         sources: [../common/checkers/sanitizers.c]
       # Each of these has one assumption that `strict` lacks, so as to name it after a mismatch.
       aliasing:

@@ -123,12 +123,13 @@ def _left_out_for_a_tie(index: int, layer: str) -> str:
 def with_findings(result: Result, findings: Sequence[Finding]) -> Result:
     """Findings come first, since they have the line, and what the target did follows from them.
 
-    Undefined behaviour that has changed the numbers is a mismatch. Any other finding is a fault.
+    Undefined behaviour is a mismatch even on a target that happens to agree with the host, so that
+    it has one status everywhere. Any other finding is a fault.
     """
     if not findings or result.cause:
         return result
-    is_wrong = result.status == "mismatch" and all(f.check == "undefined" for f in findings)
-    consequence = result.message if result.failed else ""
+    is_wrong = result.status != "fault" and all(f.check == "undefined" for f in findings)
+    consequence = f"On the target: {result.message}" if result.failed else ""
     source = next((each.source for each in findings if each.source), None)
     details = result.details or Details()
     update = {

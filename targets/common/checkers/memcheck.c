@@ -13,6 +13,8 @@ void *__real_aligned_alloc(size_t alignment, size_t size);
 void *__real_memalign(size_t alignment, size_t size);
 int __real_posix_memalign(void **result, size_t alignment, size_t size);
 
+bool crossproof_is_under_valgrind(void) { return RUNNING_ON_VALGRIND; }
+
 static void *unset(void *memory, size_t size) {
     if (memory)
         (void)VALGRIND_MAKE_MEM_UNDEFINED(memory, size);

@@ -19,6 +19,9 @@ enum { UNINITIALISED_BYTE = 0x5b, PAINTED_STACK_SIZE = 256 << 10 };
 extern char crossproof_stack_size[]; /* A number, from the linker's command line. */
 extern char __executable_start[], etext[];
 
+/* In checkers/memcheck.c. Valgrind sizes the stack itself, and takes seconds over the gap. */
+bool crossproof_is_under_valgrind(void) __attribute__((weak));
+
 static char *stack_gap;
 static int (*pending_work)(void);
 static int work_result;
@@ -60,6 +63,8 @@ static void do_pending_work(void) { work_result = pending_work(); }
 int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
     static ucontext_t harness, engine;
     (void)usage; /* A workstation's figures say nothing about a chip's. */
+    if (crossproof_is_under_valgrind && crossproof_is_under_valgrind())
+        return work();
     mallopt(M_PERTURB, ~UNINITIALISED_BYTE & 0xff);
     pending_work = work;
     getcontext(&engine);

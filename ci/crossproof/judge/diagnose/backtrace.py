@@ -47,6 +47,11 @@ class Backtrace:
         return f" at {lead.position}{function}{f', inside {callees[-1]}' if callees else ''}"
 
     @property
+    def where_called(self) -> str:
+        """The same without the library function, for a sentence that names it already."""
+        return self.where.partition(", inside ")[0]
+
+    @property
     def lines(self) -> list[str]:
         """The call stack, if it says more than `where` does."""
         places = _without_the_harness(self.places)

@@ -26,23 +26,22 @@ def unset_memory(console: str, image: Path) -> Finding | None:
         if not (source.source and (output or is_own_use)):
             continue
         if output:
-            headline, lead = f"Fault: output {output} depends on memory that was never set", source
+            headline, lead = "Fault: a read of memory that was never set", source
         else:
             headline, lead = f"Fault: a read of memory that was never set,{use.where}", use
         if origin == "stack allocation":
             whose = f"a local variable of {source.source.function}, which starts at {_line(source)}"
         else:
             is_arena = any(place.function == "crossproof_arena" for place in source.places)
-            whose = (
-                f"the block {'from crossproof_arena' if is_arena else 'allocated'}{source.where}"
-            )
+            made_by = "from crossproof_arena" if is_arena else "allocated"
+            whose = f"the block {made_by}{source.where_called}"
         if output:
-            lines = [f"{headline}: {whose}.", "Set it before it is read."]
+            lines = [f"{headline}, in {whose}.", f"Output {output} depends on it."]
         else:
             decided = "a branch" if kind == "Conditional jump" else "an address"
             lines = [f"{headline}.", f"It decides {decided}, and comes from {whose}."]
-        lines[1] += " Found on the host, by Valgrind."
-        return Finding(check="memory", message="\n".join([*lines, *lead.lines]), source=lead.source)
+        lines += [*lead.lines, "Found on the host, by Valgrind."]
+        return Finding(check="memory", message="\n".join(lines), source=lead.source)
     return None
 
 

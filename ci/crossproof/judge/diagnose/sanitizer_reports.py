@@ -91,7 +91,7 @@ def _bad_access(
 ) -> Finding | None:
     first, trace = text.partition("\n")[0], stacks[0]
     if misuse := next((said for kind, said in _MISUSES.items() if kind in first), ""):
-        return _memory(f"Fault: {misuse},{trace.where}.", [], trace)
+        return _memory(f"Fault: {misuse},{trace.where_called}.", [], trace)
     if not (access := _ACCESS.search(text)):
         return None
     verb, size = access[1].lower(), counted(int(access[2]), "byte")
@@ -113,13 +113,16 @@ def _victim(text: str, regions: list[tuple[str, ...]], stacks: list[Backtrace]) 
             return _outside(name, int(offset), int(size))
     if (block := _HEAP_BLOCK.search(text)) and "use-after-free" in first:
         events = zip(("freed", "allocated"), stacks, strict=False)
-        history = ", and ".join(f"{event}{trace.where}" for event, trace in events)
+        history = ", and ".join(f"{event}{trace.where_called}" for event, trace in events)
         return "{} freed memory", f" in a block of {amount(int(block[3]))} that was {history}"
     if block:
         what, particulars = _outside(
             "a malloc block", _offset(block[1], block[2], block[3]), int(block[3])
         )
-        return what, f"{particulars}. The block was allocated{stacks[0].where if stacks else ''}"
+        return (
+            what,
+            f"{particulars}. The block was allocated{stacks[0].where_called if stacks else ''}",
+        )
     if variables := _GLOBAL.findall(text):
         # Between two variables, running off the end of the first is the likelier.
         gap, side, name, size = min(
@@ -151,12 +154,12 @@ def _offset(gap: str, side: str, size: str) -> int:
 
 def _outside(name: str, offset: int, size: int) -> tuple[str, str]:
     side = "before the start" if offset < 0 else "past the end"
-    return f"{side} of {name}", f", and reaches offset {offset:,} of {amount(size)}"
+    return f"{side} of {name}", f". There are {amount(size)}, and it reaches offset {offset:,}"
 
 
 def _memory(headline: str, lines: list[str], trace: Backtrace) -> Finding:
     found = _WHERE_FOUND.format("AddressSanitizer")
-    message = "\n".join([headline.replace(",.", "."), " ".join([*lines, found]), *trace.lines])
+    message = "\n".join([headline.replace(",.", "."), *lines, *trace.lines, found])
     return Finding(check="memory", message=message, source=trace.source)
 
 
@@ -165,14 +168,14 @@ def _undefined(said: str, trace: Backtrace) -> Finding | None:
     if index := re.match(r"index (\S+) out of bounds for type '(.*)'", said):
         lines = [
             f"Fault: an index out of bounds{trace.where}.",
-            f"It is {index[1]}, in {index[2]}. {found}",
+            f"It is {index[1]}, in {index[2]}.",
         ]
         return Finding(
-            check="memory", message="\n".join([*lines, *trace.lines]), source=trace.source
+            check="memory", message="\n".join([*lines, *trace.lines, found]), source=trace.source
         )
     for pattern, (kind, remedy) in _UNDEFINED.items():
         if parts := re.match(pattern, said):
             headline = f"Undefined behaviour: {kind.format(*parts.groups())}{trace.where}."
-            lines = [headline, f"{remedy.format(*parts.groups())} {found}", *trace.lines]
+            lines = [headline, remedy.format(*parts.groups()), *trace.lines, found]
             return Finding(check="undefined", message="\n".join(lines), source=trace.source)
     return None
