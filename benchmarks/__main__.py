@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.contestants import CROSSPROOF, Contestants
+from benchmarks.contestants import CROSSPROOF, RELEASE, Contestants
 from benchmarks.errors import Invalid
 from benchmarks.report import BenchmarkFinding, Report, describe_machine
 from benchmarks.rows import BENCHMARKS, Setting, models_project
@@ -57,15 +57,15 @@ def _run(options: argparse.Namespace, scratch: Path) -> Report:
 
 
 def _find(name: str, setting: Setting, options: argparse.Namespace) -> BenchmarkFinding:
-    if name == "models" and not setting.models:
+    if name in ("models", "release", "planted") and not setting.models:
         reason = f"there are no .onnx files in {options.models}. Name a folder with --models."
         return BenchmarkFinding(name, absent=reason)
     benchmark, contestants, finding = BENCHMARKS[name], setting.contestants, BenchmarkFinding(name)
     _say(f"Measuring {name}")
     try:
-        if name == "models":
+        for who in {"models": [CROSSPROOF], "release": [CROSSPROOF, RELEASE]}.get(name, []):
             smallest = min(setting.models, key=lambda file: file.stat().st_size)
-            contestants.passing("warming up", CROSSPROOF, models_project(contestants, [smallest]))
+            contestants.passing("warming up", who, models_project(contestants, [smallest]))
         contestants.history.clear()
         rounds = options.rounds or benchmark.rounds
         finding.rounds = [benchmark.measure(setting) for _ in range(rounds)]
@@ -98,7 +98,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--cases", type=_positive, default=200, metavar="N", help="node tests; default: 200")
     add("--seed", type=int, default=0, metavar="N", help="of the sample; default: 0")
     add("--cores", type=_positive, metavar="N", help="default: every core")
-    add("--rounds", type=_positive, metavar="N", help="default: 3 for tuned and again, else 1")
+    add("--rounds", type=_positive, metavar="N", help="default: 3 for short timed rows, else 1")
     add(
         "--profile",
         choices=["missed", "all", "none"],

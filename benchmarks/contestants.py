@@ -6,17 +6,20 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from benchmarks.baselines.job import VERDICTS
 from benchmarks.cases import CASES
 from benchmarks.errors import Invalid
 from benchmarks.measure import Measurement, measure
+from benchmarks.release import unpack_release
 from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET, FetchedTools, program
 
-CROSSPROOF, PLAIN, TUNED = "crossproof", "plain", "tuned"
+CROSSPROOF, RELEASE, PLAIN, TUNED = "crossproof", "release", "plain", "tuned"
 MODELS = "models"
-_INPUT_SETS = ("ones", "random")
+_DEFAULT_INPUT_SETS = {CROSSPROOF: 3, RELEASE: 2}
 _LOG_LINES_SHOWN = 30
 
 
@@ -108,23 +111,43 @@ class Contestants:
         if cold:
             self._forget_everything()
         is_models = (project / MODELS).exists()
-        verdicts = self._out / ("results.json" if who == CROSSPROOF else VERDICTS)
+        is_ours, env = who in (CROSSPROOF, RELEASE), self._env
+        verdicts = self._out / ("results.json" if is_ours else VERDICTS)
         verdicts.unlink(missing_ok=True)
-        if who == CROSSPROOF:
-            argv = self._crossproof(is_models)
+        if is_ours:
+            argv, env = self._crossproof(is_models), self._release_env if who == RELEASE else env
         else:
             argv = [sys.executable, "-m", f"benchmarks.baselines.{who}", str(self._commands)]
             argv += [CASES, str(self._out), str(self.cores)]
         trace = trace or self.trace_all
-        run = measure(argv, project, self._env, self._log, trace=trace, memory=memory)
+        run = measure(argv, project, env, self._log, trace=trace, memory=memory)
         if not verdicts.exists():
             raise self.invalid(f"{who} exited with status {run.status}, and gave no verdicts")
-        attempt = _read_attempt(run, verdicts, who, is_models)
+        attempt = _read_attempt(run, verdicts, is_ours, is_models)
         planned = len(list((project / (MODELS if is_models else CASES)).iterdir()))
-        planned *= len(MODEL_TARGETS) * len(_INPUT_SETS) if is_models else 1
+        planned *= len(MODEL_TARGETS) * _DEFAULT_INPUT_SETS[who] if is_models else 1
         if len(attempt.statuses) != planned:
             raise self.invalid(f"{who} gave {len(attempt.statuses)} verdicts on {planned} cases")
         return attempt
+
+    def results_of(self, label: str, project: Path) -> list[dict[str, Any]]:
+        """Test a project that has a config, whatever its verdicts and its toolchains."""
+        self._forget_everything()
+        argv = [program("crossproof"), "test", f"--out={self._out}", f"--jobs={self.cores}"]
+        self.history.append((label, measure(argv, project, {**os.environ, **self._env}, self._log)))
+        if not (results := self._out / "results.json").exists():
+            raise self.invalid(f"{label} gave no results")
+        return list(json.loads(results.read_bytes())["results"])
+
+    @cached_property
+    def _release_env(self) -> dict[str, str]:
+        """Its recipes may differ from today's, so it first fetches its own toolchains."""
+        env = self._env | {"PYTHONPATH": str(unpack_release(self._scratch / RELEASE))}
+        argv = [program("crossproof"), "fetch", "--toolchain=open"]
+        argv += [f"--target={each}" for each in MODEL_TARGETS]
+        if measure(argv, self._scratch, {**os.environ, **env}, self._log).status:
+            raise self.invalid("The release could not fetch its toolchains")
+        return env
 
     def invalid(self, problem: str) -> Invalid:
         """For a problem with the latest run."""
@@ -135,7 +158,7 @@ class Contestants:
         targets: Sequence[str] = MODEL_TARGETS if is_models else [NODE_TARGET]
         return [
             *(program("crossproof"), "test", "--offline", "--toolchain=open"),
-            *([MODELS, f"--inputs={','.join(_INPUT_SETS)}"] if is_models else [CASES]),
+            MODELS if is_models else CASES,
             *(f"--target={each}" for each in targets),
             *(f"--out={self._out}", f"--jobs={self.cores}"),
         ]
@@ -148,9 +171,9 @@ class Contestants:
                 entry.unlink(missing_ok=True)
 
 
-def _read_attempt(run: Measurement, verdicts: Path, who: str, is_models: bool) -> Attempt:
+def _read_attempt(run: Measurement, verdicts: Path, is_ours: bool, is_models: bool) -> Attempt:
     written = json.loads(verdicts.read_bytes())
-    if who != CROSSPROOF:
+    if not is_ours:
         return Attempt(run, written, set(written))
     results = {
         each["id"] if is_models else Path(each["model"]).parent.name: each

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.cases import add_serial, copy_case, copy_cases
-from benchmarks.contestants import CROSSPROOF, MODELS, PLAIN, TUNED, Contestants
+from benchmarks.contestants import CROSSPROOF, MODELS, PLAIN, RELEASE, TUNED, Contestants
 from benchmarks.errors import Invalid
 from benchmarks.measure import Measurement
+from benchmarks.planted.project import tally, write_project
 from benchmarks.profiles import EMULATE, GENERATE, TOOL_STAGES, shares, stage_of
+from benchmarks.release import COMMIT
 from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET
 
+_MLPERF_TINY = ("anomaly_detection", "image_classification", "visual_wake_words")
 _SCALE = 10
 _STARTS = 21
 # Two runs of the same work differ by a few bytes, as in the names of temporary files.
@@ -42,7 +45,7 @@ class Row:
 
     @property
     def is_speed_up(self) -> bool:
-        return self.target.relation == "at least"
+        return self.target.relation == "at least" and self.unit == "s"
 
     @property
     def ratio(self) -> float:
@@ -117,6 +120,30 @@ def models(setting: Setting) -> list[Row]:
             f"{work}, again", "the cold run", "s", again.wall, cold.wall, SpeedTarget("under", 0.05)
         ),
     ]
+
+
+def release(setting: Setting) -> list[Row]:
+    project = models_project(setting.contestants, setting.models)
+    ours, theirs = (
+        setting.contestants.passing(f"{who}, cold", who, project).run
+        for who in (CROSSPROOF, RELEASE)
+    )
+    work = f"{len(setting.models)} models on {len(MODEL_TARGETS)} targets, cold"
+    return [Row(work, f"release {COMMIT}", "s", ours.wall, theirs.wall, SpeedTarget("under", 1.5))]
+
+
+def planted(setting: Setting) -> list[Row]:
+    project = setting.contestants.new_project("planted")
+    write_project(project, [each for each in setting.models if each.stem in _MLPERF_TINY])
+    found = tally(setting.contestants.results_of("planted", project))
+
+    def row(outcome: str, names: list[str]) -> Row:
+        rest = "; ".join(each for each in found.planted if each not in names)
+        counts, target = (len(names), len(found.planted)), SpeedTarget("at least", 0.99)
+        note = f"Not {outcome}: {rest}." if rest else ""
+        return Row(f"Faults {outcome}", "those planted", "faults", *counts, target, note)
+
+    return [row("caught", found.caught), row("blamed on the right layer", found.blamed)]
 
 
 def models_project(contestants: Contestants, files: Sequence[Path]) -> Path:
@@ -236,6 +263,8 @@ BENCHMARKS = {
     "plain": Benchmark(plain, 1, (CROSSPROOF, PLAIN), to_profile=_ours_alone),
     "tuned": Benchmark(tuned, 3, (CROSSPROOF, TUNED)),
     "models": Benchmark(models, 1, ()),
+    "release": Benchmark(release, 3, ()),
+    "planted": Benchmark(planted, 1, (), to_profile=lambda _: None),
     "again": Benchmark(again, 3),
     "changed": Benchmark(changed, 1),
     "scale": Benchmark(scale, 1),

@@ -1,4 +1,4 @@
-"""Asks crossproof for its tools and flags. No other file here imports crossproof."""
+"""Asks crossproof for its tools and flags."""
 
 import sys
 from dataclasses import dataclass

@@ -1,15 +1,14 @@
 targets: [thumbv6m, hifi4, vision]
-inputs: [ones, random]
 
 models:
   - path: models/digits_mlp.onnx
     dims: {batch: 10}
-    inputs: [ones, random, recordings/digits.npy]
+    inputs: [ones, random, edges, recordings/digits.npy]
 
   # Integer arithmetic throughout, so it needs no `tolerance: {steps: ...}`.
   - path: models/digits_cnn_int8.onnx
     dims: {batch: 10}
-    inputs: [ones, random, recordings/digits.npy]
+    inputs: [ones, random, edges, recordings/digits.npy]
     ranges: {image: [0, 1]}
 
   - models/waveform_conv1d.onnx

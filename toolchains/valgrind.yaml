@@ -6,7 +6,7 @@ trim:
   keep:
     - usr/bin/valgrind.bin
     - usr/include/valgrind/{valgrind,memcheck}.h
-    - usr/libexec/valgrind/{default.supp,memcheck-{amd64,arm64}-linux}
+    - usr/libexec/valgrind/{default.supp,memcheck-*64-linux}
 paths:
   valgrind: usr/bin/valgrind.bin
   tools: usr/libexec/valgrind

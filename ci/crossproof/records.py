@@ -29,6 +29,7 @@ class Kind(IntEnum):
     UNMEASURED = 7  # a metric's name, a zero byte, and why it is left out
     CALL = 8  # empty; the TENSOR records after it are the next call's, and count from 0 again
     AFTER_CALL = 9  # u64 bytes of heap in use, site of the last; u32 index of each changed input
+    TRACED_IN = 10  # for the last TRACE: u32 layer
 
 
 class MalformedStream(ValueError):
@@ -76,6 +77,8 @@ class Stream:
     trace_starts: list[int] = field(default_factory=lambda: [0])
     """The same, in `trace`."""
     after_calls: list[AfterCall] = field(default_factory=list)
+    traced_in: dict[int, int] = field(default_factory=dict)
+    """The layer that was running when each number was first traced, where the engine said."""
 
     @property
     def traces(self) -> list[list[tuple[int, Array]]]:
@@ -192,6 +195,8 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
         case Kind.CALL:
             stream.call_starts.append(len(stream.tensors))
             stream.trace_starts.append(len(stream.trace))
+        case Kind.TRACED_IN if stream.trace:
+            stream.traced_in.setdefault(stream.trace[-1][0], *struct.unpack("<I", payload))
         case Kind.AFTER_CALL:
             heap, site = struct.unpack_from("<QQ", payload)
             changed = tuple(index for (index,) in struct.iter_unpack("<I", payload[16:]))

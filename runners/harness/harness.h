@@ -31,7 +31,8 @@ enum {
     RECORD_STACK,
     RECORD_UNMEASURED,
     RECORD_CALL,
-    RECORD_AFTER_CALL
+    RECORD_AFTER_CALL,
+    RECORD_TRACED_IN
 };
 
 /* A platform may lack any of these. */

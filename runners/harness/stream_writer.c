@@ -48,6 +48,9 @@ void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_ten
     uint32_t head[3 + CROSSPROOF_MAX_RANK] = {index, type->dtype, type->rank};
     memcpy(head + 3, type->shape, type->rank * sizeof *head);
     put_record(kind, head, (3 + type->rank) * sizeof *head, data, crossproof_tensor_size(type));
+    const uint32_t layer = crossproof_layer;
+    if (kind == RECORD_TRACE && layer != CROSSPROOF_NO_LAYER)
+        put_record(RECORD_TRACED_IN, &layer, sizeof layer, NULL, 0);
 }
 
 void crossproof_write_after_call(const crossproof_heap_use *heap, const uint32_t *changed,

@@ -34,7 +34,7 @@ toolchains:
       # The reference of a model's own code, and what Valgrind runs.
       strict:
         tools: [valgrind]
-        flags: [-O0, -g, -fno-lto, -fno-strict-aliasing, -fno-fast-math, -ffp-contract=off]
+        flags: [-O0, -g, -fno-strict-aliasing, -fno-fast-math, -ffp-contract=off]
         ldflags:
           - -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
           - -Wl,--wrap=aligned_alloc,--wrap=memalign,--wrap=posix_memalign
@@ -45,7 +45,6 @@ toolchains:
         flags:
           - -O0
           - -g
-          - -fno-lto
           - -fno-fast-math
           - -fno-omit-frame-pointer
           # Not shift-base: GCC defines what a left shift of a negative value gives.

@@ -104,6 +104,7 @@ def test_a_model_sees_only_its_declared_files_though_the_build_sees_the_project(
             char text[16] = "";
             FILE *file = fopen(TABLE, "r");
             *y = file && fread(text, 1, 15, file) ? puts(text) >= 0 : 0;
+            if (file) fclose(file);
         }
     """
     paths = {"declared": "table.txt", "absolute": tmp_path / "table.txt"}

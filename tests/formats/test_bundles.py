@@ -78,8 +78,8 @@ def test_a_build_error_travels_in_the_bundle_with_its_log(packaged, members, tmp
 
 
 def test_each_file_is_stored_once(members):
-    # Two images, and two input sets, which are also the expected outputs of both models.
-    assert len([name for name in members if name.startswith("files/")]) == 4
+    # Two images, and three input sets, which are also the expected outputs of both models.
+    assert len([name for name in members if name.startswith("files/")]) == 5
 
 
 def test_a_bundle_is_the_same_from_any_folder(packaged, tmp_path):
@@ -117,7 +117,7 @@ def last(members):
         (lambda m: dict(list(m.items())[:-1]), "lacks files/"),
         (lambda m: m | {"../outside": b""}, "which no bundle has"),
         (lambda m: m | {"manifest.json": m["manifest.json"] + b" "}, "does not match its checksum"),
-        (lambda m: with_manifest(m, lambda j: j.update(format=2)), "Upgrade crossproof"),
+        (lambda m: with_manifest(m, lambda j: j.update(format=3)), "Upgrade crossproof"),
         (lambda m: with_manifest(m, lambda j: j["emulator"].update(recipe="x")), "--config"),
         (
             lambda m: with_manifest(m, lambda j: j["emulator"]["parameters"].update(cpu="a,b=c")),

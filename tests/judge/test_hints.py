@@ -5,7 +5,7 @@ import pytest
 
 from crossproof.config.project import Tolerance
 from crossproof.judge.diagnose.mismatches import patterns
-from crossproof.judge.diagnose.weak_inputs import weak_input_warnings
+from crossproof.judge.diagnose.weak_inputs import SetOutputs, weak_input_warnings
 from crossproof.tensors.layers import Layer, Network
 from crossproof.tensors.spec import OutputSpec
 from tests.support import c_model, crossproof, tensor, write_project
@@ -17,9 +17,11 @@ MASK = (VARIED > 0).astype(np.float32)
 def warnings(sets, operator="Op", step=None, has_all_sets=True, **tolerance):
     first = next(iter(sets.values()))
     found = weak_input_warnings(
-        {name: [each] for name, each in sets.items()},
+        [
+            SetOutputs(name, "." not in name, [[each]], [[Tolerance(**tolerance)]])
+            for name, each in sets.items()
+        ],
         [OutputSpec(dtype=first.dtype.name, shape=first.shape, step=step)],
-        Tolerance(**tolerance),
         Network(layers=(Layer(number=0, operator=operator, writes=(0,)),), outputs=(0,)),
         has_all_sets=has_all_sets,
         inputs_vary=True,
@@ -71,13 +73,18 @@ def test_ones_alone_is_weak_unless_another_shard_has_the_rest():
     assert warnings({"ones": np.ones(16, np.float32)}, has_all_sets=False) == {}
 
 
+def test_a_silent_recording_is_reported_and_a_silent_generated_set_is_not():
+    silence = np.zeros(16, np.float32)
+    assert list(warnings({"random": silence, "edges": VARIED, "a.npy": silence})) == ["a.npy"]
+
+
 def test_a_warning_reaches_the_result_and_leaves_it_a_pass(tmp_path):
     source = "void kernel(const float *x, float *y) { for (int i = 0; i < 8; i++) y[i] = i; }"
     vector = [tensor("float32", 8)]
     config = {"targets": "thumbv6m", "models": [c_model("deaf.c", vector, vector)]}
     run = crossproof(write_project(tmp_path, config, {"deaf.c": source}), "test")
     assert run.status == 0
-    assert ["same for every input set" in each["warnings"][0] for each in run.results] == [True] * 2
+    assert ["same for every input set" in each["warnings"][0] for each in run.results] == [True] * 3
 
 
 def hints(actual, expected):

@@ -15,7 +15,7 @@ NET = """(float[4,32] x) => (float[4,8] y) {
     a = MatMul(x, w) b = Sigmoid(a) c = MatMul(b, w) middle = Tanh(c) e = MatMul(middle, v)
     y = Softmax(e)
 }"""
-# Five tensors of 1 MiB each, so that the bundle can hold only samples of them.
+# Five tensors of 1 MiB each.
 WIDE = """(float[1,512] x) => (float[1,512] y) <int64[1] axes = {0}> {
     a = Add(x, column) b = Neg(a) c = Abs(b) middle = Tanh(c) e = Neg(middle)
     y = ReduceMean(e, axes)
@@ -126,10 +126,10 @@ def test_a_pass_has_no_details(run):
     assert (run.one(name="sound")["status"], run.one(name="sound")["details"]) == ("pass", None)
 
 
-def test_a_network_too_large_to_carry_whole_is_sampled(run):
+def test_every_element_of_a_large_layer_is_compared(run):
     result = run.one(name="wide")
     assert result["message"].startswith("First wrong layer: layer 3 'middle' (Tanh).")
-    assert "sampled elements differ" in result["message"]
+    assert "of 262,144 elements differ" in result["message"]
     assert len(result["details"]["outputs"][0]["positions"]) <= 256
 
 
@@ -152,13 +152,6 @@ def test_tensors_that_were_left_out_are_said_to_be(tmp_path, monkeypatch):
     assert main(["package"]) == 0
     result = crossproof(tmp_path, "replay", "build/crossproof/bundles/thumbv6m.tar.gz").one()
     assert "this case's were left out" in result["message"]
-
-
-@pytest.mark.parametrize(("count", "size"), [(3, 1_000_000), (2000, 5000), (40_000, 20)])
-def test_a_stored_trace_keeps_to_its_limit(count, size):
-    trace = [(number, np.zeros(size, np.float32)) for number in range(count)]
-    stored = traces.encode_within_limit(trace)
-    assert traces.MAX_CASE_BYTES // 2 < len(stored) <= traces.MAX_CASE_BYTES
 
 
 def test_a_sample_sees_every_channel_and_both_ends():

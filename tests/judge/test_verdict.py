@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from crossproof import records
+from crossproof.config.checks import CHECKS
 from crossproof.config.project import Budget, Tolerance
 from crossproof.formats.results import CaseLabel
+from crossproof.judge.calls import Answers
 from crossproof.judge.verdict import judge_run
 from crossproof.tensors.spec import Signature
 from tests.report.making import case
@@ -27,15 +29,18 @@ def judged(actual, expected):
         tolerance=Tolerance(),
         warnings=("Weak inputs.",),
         reference="host",
+        checks=CHECKS,
+        **dict.fromkeys(("atols", "checked", "notes", "proves_nothing", "trace"), ()),
     )
     label = {key: value for key, value in case("a").items() if key in CaseLabel.model_fields}
     stream = records.decode(records.encode_calls(got))
-    return judge_run(SimpleNamespace(label=label, budget=Budget()), work, stream, wanted, 0)
+    bundled = SimpleNamespace(label=label, budget=Budget(), waivers=())
+    return judge_run(bundled, work, Answers(wanted), stream, None, 0)
 
 
 @pytest.mark.parametrize(("first", "status"), [(1, "pass"), (2, "mismatch")])
 def test_every_calls_warnings_are_kept_once(first, status):
-    result = judged([(first, 1), (1, NAN), (1, NAN)], [(1, 1), (1, NAN), (1, NAN)])
+    result = judged([(first, 1), (1, NAN), (1, NAN)], [(1, 1), (1, NAN), (1, NAN)]).result
     assert result.status == status
     assert result.warnings == (
         "Weak inputs.",
@@ -44,5 +49,5 @@ def test_every_calls_warnings_are_kept_once(first, status):
 
 
 def test_a_mismatch_comes_before_an_earlier_error():
-    result = judged([(NAN, NAN), (1, 2)], [(NAN, NAN), (1, 1)])
-    assert (result.status, result.message[:12]) == ("mismatch", "Call 2 of 2:")
+    found = judged([(NAN, NAN), (1, 2)], [(NAN, NAN), (1, 1)])
+    assert (found.result.status, found.wrong_call) == ("mismatch", 1)

@@ -47,7 +47,7 @@ def run(tmp_path_factory):
         ("one_wrong", "mismatch", "[617] is"),
         ("one_nan", "mismatch", "[999] is nan"),
         ("unwritten_zero", "mismatch", "never written"),
-        ("unwritten_everywhere", "error", "must write every element"),
+        ("unwritten_everywhere", "mismatch", "element [0] was never written"),
         ("writes_after", "fault", "after output 0"),
         ("writes_before", "fault", "before output 0"),
         ("bad_exit_after_outputs", "error", "exited with status 3"),

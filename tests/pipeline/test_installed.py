@@ -136,7 +136,7 @@ def test_the_wheel_holds_every_data_file(wheel):
 
 def test_one_command_fetches_all_and_tests_a_model(stranger, project):
     said = stranger.run(stranger.tools / "crossproof", "test", "model.onnx", cwd=project)
-    assert "6 cases: 6 pass" in said
+    assert "9 cases: 9 pass" in said
     assert list(stranger.home.glob(".cache/crossproof/toolchains/*/arm-gcc-*"))
 
 
@@ -149,16 +149,16 @@ def test_every_session_works_from_a_users_noxfile(stranger, project):
     nox("-s", "build-target(hifi4)")
     assert list(project.glob("build/crossproof/images/hifi4/onnx/*.elf"))
     nox("-s", "package-target", "--", "hifi4")
-    assert "2 pass" in nox("-s", "replay", "--", "build/crossproof/bundles/hifi4.tar.gz")
-    assert "2 pass" in nox("-s", "test-target", "--", "thumbv6m", "model.onnx")
-    assert "2 pass" in nox()
+    assert "3 pass" in nox("-s", "replay", "--", "build/crossproof/bundles/hifi4.tar.gz")
+    assert "3 pass" in nox("-s", "test-target", "--", "thumbv6m", "model.onnx")
+    assert "3 pass" in nox()
 
 
 def test_a_read_only_project_needs_only_another_out(stranger, project):
     command = (stranger.tools / "crossproof", "test", "model.onnx", "--target", "thumbv6m")
     project.chmod(0o555)
     stranger.run(*command, cwd=project, status=2)
-    assert "2 cases: 2 pass" in stranger.run(*command, "--out", "../résultats, 2", cwd=project)
+    assert "3 cases: 3 pass" in stranger.run(*command, "--out", "../résultats, 2", cwd=project)
 
 
 def test_an_install_from_a_git_url_works(stranger, source, pip, project):
@@ -166,4 +166,4 @@ def test_an_install_from_a_git_url_works(stranger, source, pip, project):
     (record,) = stranger.tools.parent.glob("lib/*/*/crossproof-*/direct_url.json")
     assert json.loads(record.read_text())["vcs_info"]["vcs"] == "git"
     command = (stranger.tools / "crossproof", "test", "model.onnx", "--target", "thumbv6m")
-    assert "2 cases: 2 pass" in stranger.run(*command, "--no-cache", cwd=project)
+    assert "3 cases: 3 pass" in stranger.run(*command, "--no-cache", cwd=project)

@@ -79,5 +79,5 @@ def test_a_replay_gives_the_same_results(examples, tmp_path):
 @needs_shared
 def test_four_public_models_pass_on_every_target_and_input_set(tmp_path):
     run = crossproof(tmp_path, "test", SHARED / "models")
-    assert [result["status"] for result in run.results] == ["pass"] * 24, run.text
+    assert [result["status"] for result in run.results] == ["pass"] * 36, run.text
     assert run.status == 0

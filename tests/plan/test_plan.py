@@ -32,13 +32,13 @@ def test_the_defaults(plan):
     assert ids(plan({"models": ["a.onnx"]})) == [
         f"{target}/open/onnx/a/{inputs}"
         for target in ("thumbv6m", "hifi4", "vision")
-        for inputs in ("ones", "random")
+        for inputs in ("ones", "random", "edges")
     ]
 
 
 def test_a_files_own_entry_takes_the_place_of_a_globs_match(plan):
     config = "models: ['*.onnx', {path: b.onnx, inputs: ones}]\ntargets: hifi4"
-    assert [each[16:] for each in ids(plan(config))] == ["a/ones", "a/random", "b/ones"]
+    assert [each[16:] for each in ids(plan(config))] == ["a/ones", "a/random", "a/edges", "b/ones"]
 
 
 def test_a_model_on_the_command_line_keeps_its_settings(plan):

@@ -20,7 +20,7 @@ def test_the_printed_commands_run_in_a_shell_even_after_another_replay(replay, b
     replay(bundles["thumbv6m"], "--case", "*/good/*")
     subprocess.run(["/bin/sh", "-ec", printed.stdout], env={}, check=True, timeout=600)
     written = printed.out.glob("cases/*/outputs.bin")
-    firsts = [records.decode_tensors(path.read_bytes())[0].flat[0] for path in written]
+    firsts = [records.decode_calls(path.read_bytes())[0][0].flat[0] for path in written]
     assert sorted(firsts) == [1, 2, 2]
 
 

@@ -16,6 +16,7 @@ TABLE_READER = """
     void kernel(const int *x, int *y) {
         FILE *file = fopen(TABLE, "r");
         *y = *x + (file ? fgetc(file) : 0) + SALT;
+        if (file) fclose(file);
     }
 """
 COPY = "void kernel(const int *x, int *y) { *y = *x + SALT; }"

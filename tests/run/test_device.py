@@ -26,7 +26,7 @@ SOURCE = "void kernel(const int *x, int *y) { static int sum; *y = -(sum += *x);
 @pytest.fixture
 def staged(tmp_path, built_once):
     def package(folder):
-        config = {"targets": "thumbv6m", "models": [c_model("sum.c")]}
+        config = {"targets": "thumbv6m", "inputs": ["ones", "random"], "models": [c_model("sum.c")]}
         return crossproof(write_project(folder, config, {"sum.c": SOURCE}), "package")
 
     archive = built_once("stateful", package).out / "bundles/thumbv6m.tar.gz"
@@ -54,7 +54,7 @@ class Board(FreshProcess):
     ("sums", "status", "words"),
     [
         ([-1, -3, -6], "pass", ""),
-        ([-1, -2, -3], "mismatch", "Call 2 of 3"),
+        ([-1, -2, -3], "mismatch", "call 2 of 3"),
         ([-1], "error", "3 calls"),
     ],
 )

@@ -15,6 +15,7 @@ PRELUDE = """
         char text[64] = "";
         FILE *file = fopen(path, "r");
         if (file && fread(text, 1, 63, file)) puts(text);
+        if (file) fclose(file);
         return text[0];
     }
     static void write_to(const char *path) {

@@ -19,8 +19,9 @@ ALLOWED = {
     "in_tmpdir": 'char name[99]; sprintf(name, "%s/XXXXXX", getenv("TMPDIR"));'
     "*y += mkstemp(name) < 0; unlink(name);",
     "own_folder": 'mkdir("d", 0700); fclose(fopen("d/a", "w")); rename("d/a", "b");'
-    '*y += !fopen("b", "r"); remove("b"); rmdir("d");',
-    "through_links": '*y += chdir("linked/more") || !fopen("a.txt", "r") || !opendir(".");',
+    '*y += fclose(fopen("b", "r")); remove("b"); rmdir("d");',
+    "through_links": '*y += chdir("linked/more") || fclose(fopen("a.txt", "r"));'
+    '*y += closedir(opendir(".")) || chdir("../..");',
     "local_time": "time_t now = 0; *y += localtime(&now)->tm_year != 70;",
     "asks_about": '*y += access(HERE "/vectors/a.txt", F_OK) != 0;',
 }

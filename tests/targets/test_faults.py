@@ -104,7 +104,7 @@ def test_what_a_core_allows_runs_to_its_end(faults, target, name):
 @pytest.mark.parametrize("name", ON_HOST)
 def test_the_host_reports_alike(faults, tmp_path, name):
     (tmp_path / "in").write_bytes(records.encode([np.array([line_of(name)], np.int32)]))
-    image = faults.image("host")
+    image = faults.image("host+strict")
     done = subprocess.run(
         [image, "--inputs", tmp_path / "in"],
         env={"RUN_ON_HOST": "1"},

@@ -57,7 +57,9 @@ def test_an_unfinished_line_is_printed_at_exit(c, target):
 
 @pytest.mark.parametrize("name", ["reads_a_fresh_stack", "reads_a_fresh_heap"])
 def test_uninitialised_memory_cannot_pass(c, target, name):
-    assert c.result(target, name)["status"] == "mismatch"
+    result = c.result(target, name)
+    assert result["status"] == "fault" and "never set" in result["message"]
+    assert "On the target: Output 0" in result["message"]
 
 
 def test_the_exit_status_is_kept(c, target):

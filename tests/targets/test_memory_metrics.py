@@ -1,5 +1,7 @@
 """Flash, RAM, stack and heap, wherever a program keeps its memory and whenever it takes it."""
 
+from functools import partial
+
 import pytest
 
 from tests.support import run_kernels, tier_of
@@ -138,7 +140,9 @@ def run(built_once, target):
     sources = {f"{name}.c": program(parts) for name, parts in SECTIONS.items()}
     sources |= {**PHASES, **ALLOCATORS, "apart.c": NOT_IN_THE_HEAP}
     cores = tier_of(target, CORES)
-    return built_once(f"memory-{cores[0]}", lambda at: run_kernels(at, sources, targets=cores))
+    waive = [{"check": "calls", "reason": "these never free what they take"}]
+    test = partial(run_kernels, sources=sources, targets=cores, waive=waive)
+    return built_once(f"memory-{cores[0]}", test)
 
 
 def metrics(run, target, name):

@@ -98,3 +98,34 @@ def test_a_damaged_file_is_refused(tmp_path, content, message):
     (tmp_path / "x.npz").write_bytes(content)
     with pytest.raises(UsageError, match=message):
         read_tensors([tmp_path / "x.npz"], [spec()], "input")
+
+
+def edge_values(dtype, size=64, **ranges):
+    calls = generated.edges([InputSpec(name="x", dtype=dtype, shape=(size,))], 0, ranges)
+    return {each.name: each.tensors[0] for each in calls}
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64", "uint8", "uint64"])
+def test_edges_reach_each_integer_types_limits(dtype):
+    limits, values = np.iinfo(dtype), edge_values(dtype)
+    assert set(values["mixed extremes"].tolist()) == {limits.min, limits.max}
+    constants = {each[0].item() for name, each in values.items() if name != "mixed extremes"}
+    assert constants == {0, limits.min, limits.max}
+
+
+def test_edges_of_floats_are_in_the_hundreds():
+    values = edge_values("float32")
+    assert not values.pop("silence").any()
+    assert all(((abs(each) >= 100) & (abs(each) < 1000)).all() for each in values.values())
+    assert values["lowest values"].max() < 0 < values["highest values"].min()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int16"])
+def test_edges_stay_within_a_range(dtype):
+    values = np.concatenate(list(edge_values(dtype, x=(0.1, 3.3)).values())).astype(np.float64)
+    assert 0.1 <= values.min() <= 1 and 3 <= values.max() <= 3.3
+
+
+def test_each_random_call_has_values_of_its_own():
+    specs = [InputSpec(dtype="int8", shape=(64,))]
+    assert len({generated.random(specs, 0, {}, call)[0].tobytes() for call in range(3)}) == 3

@@ -77,6 +77,8 @@ class Referenced(Schema):
     """The reference and its version."""
     errors: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
     """Why there is no file, for each of the job's `outputs` that could not be computed."""
+    follows_calls: bool = False
+    """Whether it carries a model's state from call to call, as the job's `calls` asks."""
     undefined: dict[str, str] = {}  # noqa: RUF012
     """Why the model's own rules give no meaning to one that was. `edges` then leaves it out."""
     reads: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """Compares each call of a run with the reference's: its outputs, and its layers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,9 +46,14 @@ class CallVerdict:
 
 
 def judge_call(
-    work: Runnable, answers: Answers, index: int, actual: Call, trace: Trace | None
+    work: Runnable,
+    answers: Answers,
+    index: int,
+    actual: Call,
+    trace: Trace | None,
+    traced_in: Mapping[int, int],
 ) -> CallVerdict:
-    """`trace` is None if the call was not traced."""
+    """`trace` is None if the call was not traced. `traced_in` is as in a Stream."""
     verdict = CallVerdict()
     if "outputs" in work.checks:
         verdict = _judge_outputs(work, index, actual, answers.outputs[index])
@@ -57,7 +62,8 @@ def judge_call(
         specs = (*work.signature.inputs, *work.signature.outputs)
         has_floats = any(is_float(spec.dtype) for spec in specs)
         reference, network = answers.layers[index], answers.network
-        errors += measure(trace, reference, network, work.tolerance, has_floats=has_floats)
+        measured = measure(trace, reference, network, work.tolerance, has_floats=has_floats)
+        errors = [replace(each, traced_in=traced_in.get(each.number)) for each in measured]
     is_checked = bool(errors) and "layers" in work.checks
     verdict = replace(verdict, has_layers=is_checked)
     source = work.trace.note if work.trace else ""

@@ -64,9 +64,11 @@ def judge_run(
     if len(calls) > planned or (len(calls) < planned and not work.max_instructions):
         message = f"The runner made {counted(len(calls), 'call')}, and not {planned:,}."
         return Judged(result_for(case, "error", message))
-    traces = traced.traces if traced else []
+    traces, traced_in = (traced.traces, traced.traced_in) if traced else ([], {})
     verdicts = [
-        judge_call(work, answers, index, call, traces[index] if index < len(traces) else None)
+        judge_call(
+            work, answers, index, call, traces[index] if index < len(traces) else None, traced_in
+        )
         for index, call in enumerate(calls)
     ]
     notes = [*work.notes, *_fewer_calls(work, len(calls), planned)]

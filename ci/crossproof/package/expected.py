@@ -67,6 +67,8 @@ class Expected:
     trace: LayerTrace | None = None
     printout: Path | None = None
     """Where the reference printed its outputs. `path` then has only the elements that it did."""
+    may_forget: bool = False
+    """Whether the reference may have begun each call afresh, whatever state the model keeps."""
 
     def read(self) -> list[Call]:
         return records.decode_calls(self.path.read_bytes())

@@ -183,6 +183,7 @@ class _Packer:
             atols=expected.atols,
             call_names=tuple(each.name for each in calls if each.name),
             max_instructions=MAX_INSTRUCTIONS if len(calls) > 1 else None,
+            reference_may_forget=expected.may_forget,
             checks=program.checks,
             checked=in_order(on_host.checked),
             findings=tuple(on_host.findings),

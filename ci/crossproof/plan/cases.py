@@ -229,16 +229,14 @@ class Plan:
         return {name: (each, program) for name, each in host.variants.items() if wanted[name]}
 
     def edge_screen(self, program: Program) -> Pair | None:
-        """The sanitized build of its reference, which shows where that is undefined."""
+        """What shows where its reference is undefined: usually the sanitized build of that."""
         computing = program.host_reference
-        if (
-            computing
-            and computing.has_own_code
-            and any(s.is_edges for s in program.model.input_sets)
-        ):
+        if not (computing and any(each.is_edges for each in program.model.input_sets)):
+            return None
+        if computing.has_own_code:
             sanitized = self.host_of(computing).variants.get("sanitized")
             return (sanitized, computing) if sanitized else None
-        return None
+        return (self.host_of(program), program) if program.runner.reports_undefined else None
 
     def pairs(self, *, references: bool) -> list[Pair]:
         """What has to be built. With `references`, also all that packaging runs on a host."""

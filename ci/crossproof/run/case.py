@@ -30,6 +30,10 @@ from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.tensors.layers import Network
 
 _SECOND_RUN_SLOWDOWN = 2
+_REFERENCE_FORGETS = (
+    "it keeps state from call to call, and its reference does not say that it follows, so each "
+    'call was made alone. To check the state too, have the command answer `"follows_calls": true`.'
+)
 _NO_ROOM = re.compile(r"^crossproof: out of (?:memory|heap)", re.MULTILINE)
 
 
@@ -126,6 +130,8 @@ class _CaseRun:
         if isinstance(first.end, Completed) and not work.unchecked:
             self._check_const_inputs(first.end.stream)
             last = self._second_run(first, first.end)
+            if work.reference_may_forget and self._keeps_state(last):
+                last = self._with_each_call_alone(last, first.end.stream)
         result = verdict.with_findings(self._explained(last), self.findings)
         result = verdict.apply_xfail(self.case, result)
         ends = [first.end] if last.end is first.end else [first.end, last.end]
@@ -142,7 +148,8 @@ class _CaseRun:
                 judged = judge_stream(end.stream)
                 return _Attempt(judged.result, end, judged.wrong_call)
             failure = end.model_copy(update={"checks": self.work.checked})
-            call = len(written_so_far(ran).calls) - 1
+            calls = written_so_far(ran).calls
+            call = None if calls[-1] else len(calls) - 1  # It may have failed after the last.
             return _Attempt(verdict.failed_result(self.case, failure), end, call)
 
         attempt, access = launch_sparing_own_traps(self.device, invocation, judge)
@@ -232,12 +239,14 @@ class _CaseRun:
     def _explained(self, attempt: _Attempt) -> Result:
         """With the call that went wrong, and the likely causes."""
         result, work, index = attempt.result, self.work, attempt.call
-        if index is None or result.cause:
+        if result.cause or result.status in ("pass", "over-budget"):
             return result
+        if index is None:
+            return verdict.with_lines(result, work.image.hints)
         total = len(self.answers.outputs)
         given = f", on {work.call_names[index]}" if index < len(work.call_names) else ""
         which, lines = f"call {index + 1} of {total}{given}", []
-        if result.status == "mismatch" and index and self._is_right_alone(index):
+        if not work.reference_may_forget and self._keeps_state(attempt):
             message = (
                 f"The first call is right, and a later one is not: {which}.\n"
                 "Made as a first call it is right, so the model keeps state from one call to the "
@@ -250,7 +259,37 @@ class _CaseRun:
             lines += [*work.mismatch_hints, *declarations.short_enum_hint(self.invocation.image)]
         return verdict.with_lines(result, [*lines, *work.image.hints])
 
-    def _is_right_alone(self, index: int) -> bool:
+    def _keeps_state(self, attempt: _Attempt) -> bool:
+        """Whether a later call is wrong, and right when it is made first."""
+        if attempt.result.status != "mismatch" or not attempt.call:
+            return False
+        if isinstance(end := self._alone(attempt.call), Failure):
+            return False
+        outputs, trace = end.stream.tensors, end.stream.trace
+        return (
+            judge_call(self.work, self.answers, attempt.call, outputs, trace, {}).status == "pass"
+        )
+
+    def _with_each_call_alone(self, attempt: _Attempt, first: records.Stream) -> _Attempt:
+        """What a reference that forgets has computed. Nothing then tells right state from wrong."""
+        joined = records.Stream(
+            metrics=first.metrics, unmeasured=first.unmeasured, call_starts=[], trace_starts=[]
+        )
+        for index in range(len(first.calls)):
+            if isinstance(end := self._alone(index), Failure):
+                return _Attempt(verdict.failed_result(self.case, end), end, index)
+            joined.call_starts.append(len(joined.tensors))
+            joined.trace_starts.append(len(joined.trace))
+            joined.tensors += end.stream.tensors
+            joined.trace += end.stream.trace
+        judged = self._judge(joined, joined)
+        update = {
+            "checks": tuple(each for each in judged.result.checks if each != "calls"),
+            "warnings": (*judged.result.warnings, _REFERENCE_FORGETS),
+        }
+        return _Attempt(judged.result.model_copy(update=update), attempt.end, judged.wrong_call)
+
+    def _alone(self, index: int) -> Completed | Failure:
         assert self.invocation.inputs and self.invocation.prefill
         inputs = records.decode_calls(self.invocation.inputs.read_bytes())[index]
         with tempfile.TemporaryDirectory(prefix="case-", dir=self.device.workspace.work) as folder:
@@ -258,11 +297,7 @@ class _CaseRun:
             path.write_bytes(records.encode(inputs))
             prefill, trace = [self.invocation.prefill[index]], bool(self.answers.layers)
             alone = replace(self.invocation, inputs=path, prefill=prefill, trace=trace)
-            end = run_image(self.device.with_last_driver(), alone)
-        if isinstance(end, Failure):
-            return False
-        judged = judge_call(self.work, self.answers, index, end.stream.tensors, end.stream.trace)
-        return judged.status == "pass"
+            return run_image(self.device.with_last_driver(), alone)
 
 
 def _noted(result: Result, note: str) -> Result:

@@ -26,6 +26,8 @@ class Network(Schema):
     layers: tuple[Layer, ...] = ()
     outputs: tuple[NonNegativeInt | None, ...] = ()
     """The traced tensor that each of the model's outputs is."""
+    fixed: tuple[NonNegativeInt, ...] = ()
+    """The outputs that the graph makes the same for every input, by their positions."""
 
     def describe(self, number: int) -> str:
         return next((str(each) for each in self.layers if each.number == number), f"layer {number}")

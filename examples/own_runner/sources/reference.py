@@ -20,8 +20,12 @@ def apply(sections: np.ndarray, signal: np.ndarray) -> np.ndarray:
 
 for folder in map(Path, sys.argv[1:]):
     job = json.loads((folder / "job.json").read_text())
-    for source, destination in zip(job["inputs"], job["outputs"], strict=True):
-        (signal,) = records.decode_tensors((folder / source).read_bytes())
-        filtered = apply(np.loadtxt(job["path"], ndmin=2), signal)
-        (folder / destination).write_bytes(records.encode([filtered]))
-    (folder / "answer.json").write_text(json.dumps({"name": f"NumPy {np.__version__}"}))
+    heard: list[np.ndarray] = []
+    for source, destination, call in zip(job["inputs"], job["outputs"], job["calls"], strict=True):
+        (block,) = records.decode_tensors((folder / source).read_bytes())
+        # The filter has state, so a later call goes on from the blocks before it.
+        heard = [*heard[:call], block]
+        filtered = apply(np.loadtxt(job["path"], ndmin=2), np.concatenate(heard))
+        (folder / destination).write_bytes(records.encode([filtered[-len(block) :]]))
+    answer = {"name": f"NumPy {np.__version__}", "follows_calls": True}
+    (folder / "answer.json").write_text(json.dumps(answer))

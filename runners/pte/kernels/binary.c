@@ -72,6 +72,8 @@ static int64_t divide(int64_t a, int64_t b, int flooring) {
 static int64_t power(int64_t base, int64_t exponent) {
     int64_t product = 1;
     pte_require(exponent >= 0, "an integer to a negative power is not implemented");
+    pte_undefined_if(fabs(pow((double)base, (double)exponent)) >= 0x1p31,
+                     "a power of an integer may overflow");
     for (; exponent; exponent >>= 1, base = multiply(base, base))
         if (exponent & 1)
             product = multiply(product, base);

@@ -6,6 +6,10 @@
 #ifndef PTE_KERNELS_H
 #define PTE_KERNELS_H
 
+#ifdef __linux__
+#include <stdio.h>
+#endif
+
 #include "../call.h"
 #include "../tensor.h"
 
@@ -77,5 +81,18 @@ typedef struct {
 /* Reads a list of two values, or of one that stands for both. */
 void pte_pair(pte_call *call, int argument, int32_t lowest, int32_t *first, int32_t *second);
 int32_t pte_window_positions(const pte_window *window, int32_t length, int ceil_mode);
+
+/* Says that PyTorch gives the result no meaning, so that crossproof leaves such an edge out. Only
+ * the host's build is asked. */
+#ifdef __linux__
+#define pte_undefined_if(condition, what) \
+    do { \
+        static int was_said; \
+        if (!was_said && (was_said = (condition))) \
+            fputs("\ncrossproof-undefined: " what "\n", stderr); \
+    } while (0)
+#else
+#define pte_undefined_if(condition, what) ((void)0)
+#endif
 
 #endif

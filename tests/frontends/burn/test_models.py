@@ -80,7 +80,7 @@ def run(tmp_path_factory):
 )
 def test_agrees_with_onnx_runtime(run, name, target):
     results = run.select(name=name, target=target, runner="burn")
-    assert [each["status"] for each in results] == ["pass", "pass"], results[0]["message"]
+    assert [each["status"] for each in results] == ["pass"] * 3, results[0]["message"]
     assert all("ONNX Runtime" in each["reference"] for each in results)
 
 

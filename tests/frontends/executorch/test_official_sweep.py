@@ -25,7 +25,7 @@ def sweep(folder, paths):
     run = crossproof(folder, "test", *paths, "--target", ",".join(EVERY_TARGET))
     assert run.status == 0, run.text
     assert run.statuses() == {"pass"}
-    assert len(run.results) == len(paths) * len(EVERY_TARGET) * len(["ones", "random"])
+    assert len(run.results) == len(paths) * len(EVERY_TARGET) * len(["ones", "random", "edges"])
     for result in run.results:
         official = result["target"] == "aarch64"
         assert result["runner"] == ("executorch" if official else "pte")

@@ -172,7 +172,7 @@ def test_sweep_of_recurrent_attributes(tmp_path):
     cells = [node for node in unsigned if node.op_type == "DynamicQuantizeLSTM"]
     assert all(cell.input[at].startswith("unsigned") for cell in cells for at in (1, 2, 9, 11))
     run = run_models(tmp_path, recurrent_models(16, 1), "host")
-    assert (run.statuses(), len(run.results)) == ({"pass"}, 20), run.text
+    assert (run.statuses(), len(run.results)) == ({"pass"}, 30), run.text
 
 
 @pytest.mark.parametrize("operator", recurrent.GATES)

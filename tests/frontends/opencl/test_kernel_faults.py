@@ -79,5 +79,5 @@ def test_a_kernel_that_breaks_its_reference_still_says_why(tmp_path):
         assert (result["status"], place(result)) == ("build-error", "include/bad.h:3")
     assert tested.statuses(name="overrun") == tested.statuses(name="wild") == {"fault"}
     assert "past the end of `y`" in tested.one(name="overrun", target=CPU)["message"]
-    assert tested.statuses(name="unwritten") == {"error"}
-    assert "must write every element" in tested.one(name="unwritten", target=DEVICE)["message"]
+    assert tested.statuses(name="unwritten") == {"mismatch"}
+    assert "was never written" in tested.one(name="unwritten", target=DEVICE)["message"]

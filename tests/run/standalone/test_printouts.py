@@ -32,7 +32,7 @@ def judge(numbers, expected, tolerance=USUAL, dtype="float32", size=None, **rule
     else:
         wanted = [Printed.exactly(np.array(expected, dtype))]
     got = read(f"y: {numbers}", size, dtype=dtype, **rules)
-    return compare_printed(got, wanted, [OutputSpec(dtype=dtype, shape=(size,))], tolerance)
+    return compare_printed(got, wanted, [OutputSpec(dtype=dtype, shape=(size,))], [tolerance])
 
 
 @given(

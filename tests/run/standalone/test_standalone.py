@@ -193,7 +193,7 @@ def test_the_printing_example_is_marked_partial_everywhere_and_replays(tmp_path)
     run = crossproof(tmp_path, "replay", bundle, "--no-cache")
     partial = run.one(name="brief", inputs="random")["partial"]
     assert run.status == 0 and partial == {"elements": 30, "unprinted": 26, "coarse": 0}
-    assert "4 pass (2 partial)" in run.text and "random (partial)" in run.text
+    assert "6 pass (3 partial)" in run.text and "random (partial)" in run.text
     for report in ("junit.xml", "report.html"):
         assert "Partial check: 4 of 30 elements" in (run.out / report).read_text()
 

@@ -76,6 +76,8 @@ SCENARIO(keeps_allocations_apart) {
         result += (uintptr_t)blocks[i].data % alignment;
         memset(blocks[i].data, turn, blocks[i].size = size);
     }
+    for (int i = 0; i < 32; i++)
+        free(blocks[i].data);
 }
 
 SCENARIO(does_arithmetic_bit_for_bit) {

@@ -125,6 +125,8 @@ class Runnable(Schema):
     """What each call is given, where the set's name does not say."""
     max_instructions: PositiveInt | None = None
     """No further call starts once this many have run."""
+    reference_may_forget: bool = False
+    """Whether `expected` may be that of a first call each time, whatever state the model keeps."""
     checks: tuple[Check, ...] = ("outputs",)
     """Those to make of the run, as far as it allows."""
     checked: tuple[Check, ...] = ()

@@ -13,6 +13,7 @@ from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
 from crossproof.frontends.onnx.engine import SOURCE, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
+from crossproof.frontends.onnx.fixed_outputs import fixed_outputs
 from crossproof.frontends.onnx.graphs import Index, describe_node
 from crossproof.frontends.onnx.halves import widen_halves
 from crossproof.frontends.onnx.limits import check_supported, interface_problems
@@ -55,6 +56,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     check_sizes(model.graph, [value.name for value in model.graph.output])
     signature = signature_of(model.graph)
     warnings = list(_warnings(model.graph))
+    network = network_of(source.graph).model_copy(update={"fixed": fixed_outputs(model.graph)})
 
     model, expanded = expand_operators(model)
     warnings += (
@@ -79,7 +81,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         sources=(SOURCE,),
         reads=tuple(map(str, weight_files)),
         warnings=tuple(warnings),
-        network=network_of(source.graph),
+        network=network,
         layer_reference=LayerReference(by="command", name="ONNX Runtime"),
         traces_uncounted=True,
     )

@@ -64,7 +64,9 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
     with suppress(RuntimeRefusal):  # The layers then go uncompared.
         undefined = _examine_layers(job, folder, model, nodes)
     reads = tuple(map(str, weight_files))
-    return Referenced(name=NAME, errors=errors, undefined=undefined, reads=reads)
+    return Referenced(
+        name=NAME, follows_calls=True, errors=errors, undefined=undefined, reads=reads
+    )
 
 
 def _examine_layers(
@@ -93,7 +95,7 @@ def _examine_layers(
                 for name, number in numbers.items()
                 if name in values and values[name].ndim <= MAX_RANK
             ]
-            traced_bytes *= bool(job.calls[index])
+            traced_bytes *= bool(job.calls and job.calls[index])
             if job.traces and trace and traced_bytes < traces.MAX_CASE_BYTES:
                 path = folder / job.traces[index]
                 traced_bytes += path.write_bytes(records.encode_trace(trace, {}))

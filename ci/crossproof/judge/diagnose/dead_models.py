@@ -40,7 +40,9 @@ def are_layers_dead(traces: Iterable[Trace]) -> bool:
 
 
 def _writer(network: Network, index: int) -> str | None:
-    """Its operator: empty if the graph is not known, and None if the output is not computed."""
+    """Its operator: empty if the graph is not known, and None if the graph fixes the output."""
+    if index in network.fixed:
+        return None
     if index >= len(network.outputs):
         return ""
     writers = (each for each in network.layers if network.outputs[index] in each.writes)

@@ -55,10 +55,13 @@ class TensorError:
     sampled: bool = False
     scale: float = 1
     """The size of the values that it stands for, up to 1."""
+    traced_in: int | None = None
+    """The value of `crossproof_layer`, for a tensor whose layer has no name."""
 
     @property
     def title(self) -> str:
-        return str(self.layer) if self.layer else f"traced tensor {self.number}"
+        where = "" if self.traced_in is None else f", in layer {self.traced_in}"
+        return str(self.layer) if self.layer else f"traced tensor {self.number}{where}"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ Each call is a run of its own, with its own files, so a command need know nothin
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossproof import records
@@ -150,7 +150,8 @@ def _from_answer(
         return Failure(status="error", message=f"{failed}its output is unreadable: {problem}")
     with suppress(OSError, records.MalformedStream):  # The tolerance then goes by size alone.
         runs += [[_read(asked.job.folder, run) for run in sequence] for sequence in nudged]
-    return keep(work, stimulus, question, runs, f"{answer.name} on {cpu_name()}", answer.name)
+    expected = keep(work, stimulus, question, runs, f"{answer.name} on {cpu_name()}", answer.name)
+    return replace(expected, may_forget=not answer.follows_calls)
 
 
 def _read(folder: Path, run: _Run) -> Computed:

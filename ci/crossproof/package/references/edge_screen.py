@@ -1,5 +1,6 @@
 """Finds the calls of `edges` on which a reference that is built for the host is undefined."""
 
+import re
 from dataclasses import replace
 
 from crossproof.formats.results import Failure
@@ -14,6 +15,7 @@ from crossproof.tensors.generated import InputCall
 # An emulator is at least this much slower, so such a call could only time out there.
 _SHARE_OF_THE_TIMEOUT = 1 / 20
 _LEAST_SECONDS = 3.0
+_SAID_UNDEFINED = re.compile(r"^crossproof-undefined: (.*)", re.MULTILINE)
 _TOO_LONG = "it does not finish in time"
 
 
@@ -21,8 +23,8 @@ def screen_edges(
     host: HostRuns, reference: Ready, stimulus: Stimulus, question: Question
 ) -> Undefined | None:
     pair = host.plan.edge_screen(stimulus.program)
-    sanitized = host.ready(pair, stimulus, question) if pair else None
-    screen = _Screen(stimulus, reference, None if isinstance(sanitized, Failure) else sanitized)
+    witness = host.ready(pair, stimulus, question) if pair else None
+    screen = _Screen(stimulus, reference, None if isinstance(witness, Failure) else witness)
     calls = list(question.calls)
     if not (in_sequence := screen.trouble("all", calls)):
         return None
@@ -34,16 +36,18 @@ def screen_edges(
 
 
 class _Screen:
-    def __init__(self, stimulus: Stimulus, reference: Ready, sanitized: Ready | None) -> None:
+    def __init__(self, stimulus: Stimulus, reference: Ready, witness: Ready | None) -> None:
         self._program = stimulus.program
         self._reference = reference
-        self._sanitized = sanitized
+        self._witness = witness
 
     def trouble(self, name: str, calls: list[InputCall]) -> str:
         """Empty if the reference is defined on these calls."""
-        if self._sanitized:
-            device, invocation = self._given(self._sanitized, name, calls)
+        if self._witness:
+            device, invocation = self._given(self._witness, name, calls)
             end, console = run_watched(device, invocation.with_options(inspect=True))
+            if said := _SAID_UNDEFINED.search(console):
+                return said[1]
             for report in sanitizer_reports(console, invocation.image):
                 if report.finding.check == "memory" and "memory" not in self._program.checks:
                     continue

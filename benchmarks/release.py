@@ -1,0 +1,21 @@
+"""The released crossproof, taken from this repository's history, to run beside the present one."""
+
+import io
+import subprocess
+import tarfile
+from pathlib import Path
+
+from benchmarks.errors import Invalid
+
+COMMIT = "2d7da09"
+
+
+def unpack_release(folder: Path) -> Path:
+    """Returns the folder to put on PYTHONPATH."""
+    repository = Path(__file__).parents[1]
+    archive = subprocess.run(["git", "archive", COMMIT], cwd=repository, capture_output=True)
+    if archive.returncode:
+        raise Invalid(f"This clone lacks commit {COMMIT}. Run `git fetch --unshallow`.")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return folder / "ci"
