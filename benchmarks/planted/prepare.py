@@ -28,7 +28,9 @@ def prepare_with_fault(job: PrepareJob, folder: Path) -> Prepared:
     for header in first.glob("*.h") if folder != first else ():
         shutil.copy(header, folder)
     if options := job.settings.options:
-        code = _planted(code, int(options["layer"]), options["fault"], options["shape"])
+        code = _planted(
+            code, int(options["layer"]), options["fault"], list(map(int, options["shape"]))
+        )
     (folder / SOURCE).write_text(code, "utf-8")
     return answer
 

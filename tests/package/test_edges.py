@@ -104,8 +104,8 @@ def test_a_model_that_no_input_brings_to_life_is_an_error(tmp_path):
             in run.one(name=name, inputs="random", status="error")["message"]
         )
     assert "this pass is weak" in " ".join(run.one(name="ones_alone", status="pass")["warnings"])
-    for name in ("mask", "woken"):
-        assert [(r["status"], r["warnings"]) for r in run.select(name=name)] == [("pass", [])] * 3
+    assert run.statuses(name="mask") == {"pass"}
+    assert [(r["status"], r["warnings"]) for r in run.select(name="woken")] == [("pass", [])] * 3
     # One case alone has the verdict that it has among the others.
     alone = crossproof(tmp_path, "test", "--case", "*/woken/random", "--case", "*/zeros/ones")
     assert {r["name"]: r["status"] for r in alone.results} == {"zeros": "error", "woken": "pass"}

@@ -109,7 +109,9 @@ REST = {
     "unset_local": kernel(f"int sum; {EACH} y[i] = sum += x[i];"),
     "adds_to_output": kernel(f"{EACH} y[i] += x[i];"),
     "waived_elsewhere": kernel(f"{OVER_READ} y[0] += (x[0] + 2) * 1000000000;", **WAIVE),
-    "target_only": kernel(f'__asm__("movs r0, r0"); {COPY}', reference={"source": "_copy.c"}),
+    "target_only": kernel(
+        f"{COPY}\n#ifndef __arm__\n#error\n#endif", reference={"source": "_copy.c"}
+    ),
     "registers": kernel(
         f"{COPY} if (sizeof(long) == 8) *(volatile int *)0x40001000 = 1;",
         reference={"source": "_copy.c"},

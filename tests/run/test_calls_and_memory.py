@@ -20,7 +20,10 @@ def on_target(body, **settings):
 
 BLOCK = "char *volatile p = malloc(10);"
 FAULTS = {
-    "heap": (on_target(f"{BLOCK} p[10] = 1; free(p);"), "a write outside the block of 10 bytes"),
+    "heap": (
+        on_target(f"{BLOCK} ((volatile char *)p)[10] = 1; free(p);"),
+        "a write outside the block of 10 bytes",
+    ),
     "freed": (on_target(f"{BLOCK} free(p); p[9] = 1;"), "freed.c:6 in kernel, after it was freed"),
     "arena": (
         on_target("((char *)crossproof_arena(10))[10] = 1;"),

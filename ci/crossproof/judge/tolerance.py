@@ -21,6 +21,7 @@ from crossproof.tensors.spec import Array, OutputSpec, float_info, is_float, wid
 # A normal distribution's largest value is about 15 times its lower quartile.
 _WIDEST_SPREAD = 32
 _SMOOTH_SHARE_OF_OUTPUT, _SMOOTH_SHARE_OF_INPUT = 1e-2, 1e-3
+_UNSETTLED_SHARE, _WORST_ROUNDING = 0.03, 8
 _ENOUGH_FOR_A_SCALE = 16
 _ULPS_OF_ONE = 4
 # Runtimes approximate these to within an absolute error, however small the result.
@@ -77,6 +78,12 @@ def sensitivity(plain: Array, up: Array, down: Array, input_size: float) -> Sens
         is_smooth = (less <= most) & (less > rtol / 2 * abs(widened(plain.ravel())))
         noise = float(less.max(initial=0, where=is_smooth))
         is_jump = more > rtol * scale + 4 * np.minimum(less, most)
+        if (
+            _UNSETTLED_SHARE * scale <= more.max()
+            and max(scale, more.max()) <= _SMOOTH_SHARE_OF_INPUT * input_size
+        ):
+            # It has cancelled, and all three runs gave nothing but their own rounding.
+            noise = _WORST_ROUNDING * max(scale, float(more.max()))
     jump = float(more.max(initial=0, where=is_jump))
     return Sensitivity(noise, jump, float(is_jump.mean()))
 
@@ -99,7 +106,9 @@ def default_atol(
     floors = [fraction * scale, noise or 0, float(info.smallest_normal)]
     is_even = all((each == each.flat[0]).all() for each in inputs if each.size)
     has_cancelled = scale <= 4 * (noise or 0) or (is_even and scale <= fraction)
-    if has_cancelled or (noise is None and expected.size < _ENOUGH_FOR_A_SCALE):
+    if has_cancelled:
+        floors.append(fraction * max(of_inputs, 1))
+    if noise is None and expected.size < _ENOUGH_FOR_A_SCALE:
         floors.append(fraction)
     if any(name in each.operator.lower() for each in network.layers for name in _APPROXIMATED):
         floors.append(min(fraction, _ULPS_OF_ONE * float(info.eps)))

@@ -138,7 +138,7 @@ class _Checker:
         ready = self._ready("strict", watched=True)
         end, console = (ready, "") if isinstance(ready, Failure) else run_watched(*ready)
         if not isinstance(ready, Failure) and (finding := unset_memory(console, ready[1].image)):
-            self.verdict.findings.append(finding)
+            self.verdict.findings.insert(0, finding)  # An unset value may be what overflowed.
         elif isinstance(end, Failure):
             self._could_not("Valgrind did not look for reads of unset memory", end)
 

@@ -26,7 +26,7 @@ def patterns(actual: Array, expected: Array, wrong: Array) -> Iterator[str]:
             "These differences are the size of rounding, as from adding in another order. "
             "If that is acceptable, loosen `tolerance`."
         )
-    elif painted and (actual.itemsize > 1 or painted == wrong.size >= _ENOUGH_FOR_A_PATTERN):
+    if painted and (actual.itemsize > 1 or painted == wrong.size >= _ENOUGH_FOR_A_PATTERN):
         yield f"{painted:,} hold 0xCD bytes, so were probably copied from uninitialised memory."
     elif _is_a_signedness_error(actual, got[wrong] - wanted[wrong]):
         yield (
