@@ -123,6 +123,9 @@ def test_onnx_models_that_are_dead_or_undefined(tmp_path):
         "casts": parse(
             "(float[8] x) => (int8[8] y) { a = Mul(x, b) y = Cast<to=3>(a) }", b=np.array(9, "f")
         ),
+        "dynamic": parse(
+            "(float[8] x) => (uint8[8] y, float s, uint8 z) { y, s, z = DynamicQuantizeLinear(x) }"
+        ),
         "squares": parse("(int32[8] x) => (int32[8] y) { y = Mul(x, x) }"),
     }
     for name, model in graphs.items():

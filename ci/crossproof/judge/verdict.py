@@ -12,6 +12,8 @@ from crossproof.judge.budgets import check_budget, measure
 from crossproof.judge.calls import Answers, CallVerdict, judge_call
 from crossproof.records import Stream
 
+ALL_WAIVED = "Every check that could have run is waived."
+
 
 def result_for(case: BundledCase, status: str, message: str = "", **fields: Any) -> Result:
     waived = tuple(Waived(check=each.check, reason=each.reason) for each in case.waivers)
@@ -91,7 +93,7 @@ def judge_run(
             (v.max_abs_error for v in verdicts if v.max_abs_error is not None), default=None
         )
     if status == "pass" and not checks:
-        status, message = "skip", "Every check that could have run is waived."
+        status, message = "skip", ALL_WAIVED
     warnings = dict.fromkeys([*work.warnings, *(text for v in verdicts for text in v.warnings)])
     result = result_for(
         case,

@@ -26,6 +26,8 @@ from crossproof.run.ending import Completed, read_ending, run_image
 from crossproof.run.invocation import Invocation
 from crossproof.run.leaks import find_leak
 
+_SECONDS_AFTER_A_FAILURE = 10
+
 
 @dataclass
 class HostVerdict:
@@ -58,6 +60,8 @@ def run_watched(device: DeviceUnderTest, invocation: Invocation) -> Watched:
 def check_on_host(
     host: HostRuns, stimulus: Stimulus, question: Question, expected: Expected | Failure
 ) -> HostVerdict:
+    if isinstance(expected, Failure):  # It may hang, and any cause of that shows early.
+        question = replace(question, timeout=min(question.timeout, _SECONDS_AFTER_A_FAILURE))
     checker = _Checker(host, stimulus, question)
     checker.sanitize()
     if "memory" in checker.verdict.checked and not checker.has_found("memory"):
@@ -86,7 +90,7 @@ class _Checker:
         if isinstance(ready, Failure):
             return ready
         device, invocation = ready
-        timeout = invocation.timeout * len(self._question.calls)
+        timeout = invocation.timeout * (len(self._question.calls) if watched else 1)
         return device, replace(invocation, timeout=timeout).with_options(inspect=True)
 
     def _could_not(self, what: str, failure: Failure) -> None:

@@ -145,7 +145,8 @@ class _Packer:
                 message=f"{program.model.shown_path}: `steps` is set, and no output is quantised.\n"
                 "Use rtol and atol, or give the output a `step` in a declared signature.",
             )
-        warnings = (*prepared.answer.warnings, *self._evidence.warnings(stimulus))
+        found = map(self._roots.portable, self._evidence.warnings(stimulus))
+        warnings = (*prepared.answer.warnings, *found)
         if program.standalone:
             expectation = Expectation(
                 file=files.add(expected.printout or expected.path),

@@ -6,7 +6,7 @@ from crossproof.formats.bundle.manifest import BundledCase, Expectation, Standal
 from crossproof.formats.results import Failure, Result
 from crossproof.judge.budgets import Measured, check_budget, measure
 from crossproof.judge.tolerance import with_atols
-from crossproof.judge.verdict import apply_xfail, judge_failure, result_for
+from crossproof.judge.verdict import ALL_WAIVED, apply_xfail, judge_failure, result_for
 from crossproof.run.case import invocation_of
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
@@ -80,10 +80,13 @@ def _judge(
     measured: Measured,
 ) -> Result:
     """The result before any xfail."""
-    verdict = Verdict("pass")
+    verdict, is_compared = Verdict("pass"), False
     if ran.problem:
         verdict = Verdict("mismatch" if ran.tests_failed else "error", ran.problem)
+    elif expectation and case.waives("outputs"):
+        verdict = Verdict("skip", ALL_WAIVED)
     elif expectation:
+        is_compared = True
         specs = expectation.outputs
         tolerances = with_atols(expectation.tolerance, expectation.atols, len(specs))
         verdict = compare_printed(ran.outputs, expected, specs, tolerances)
@@ -96,7 +99,7 @@ def _judge(
         case,
         status,
         message,
-        checks=("outputs",) if expectation and not ran.problem else (),
+        checks=("outputs",) if is_compared else (),
         max_abs_error=verdict.max_abs_error,
         cached=ran.cached,
         metrics=measured.metrics,

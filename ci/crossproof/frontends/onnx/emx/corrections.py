@@ -65,6 +65,10 @@ _EDITS: dict[str, Sequence[_Edit]] = {
     "gru_op.c.j2": (_BY_TIME, _EMPTY_SEQUENCE),
     "rnn_op.c.j2": (_BY_TIME, _EMPTY_SEQUENCE),
     "dynamic_quantize_lstm_op.c.j2": (_BY_TIME, _EMPTY_SEQUENCE, *_CLIP_LAST, *_QUANTISED),
+    # Silence has no range, and ONNX Runtime then takes a scale of 1 rather than divide by zero.
+    "dynamic_quantize_linear_op.c.j2": (
+        (r"(scale_value = )(\(input_max)", r"\1input_max == input_min ? 1 : \2"),
+    ),
     # "To the end" is written as the largest or smallest int64.
     "slice_op_dynamic.c.j2": ((r"idx_t (start|end)_value", r"int64_t \1_value"),),
 }
