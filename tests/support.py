@@ -25,6 +25,7 @@ TARGETS = ["thumbv6m", "hifi4", "vision"]
 OTHER_CORES = ["thumbv7em", "cortex-m55", "riscv32"]
 """A test that has one of these for a parameter is in the second tier."""
 CORES = [*TARGETS, *OTHER_CORES]
+UNCHECKED = [{"check": each, "reason": "to save time"} for each in ("memory", "undefined")]
 COMMAND = [sys.executable, "-m", "crossproof"]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is not there")
@@ -109,12 +110,20 @@ def tensor(dtype, *shape):
 
 
 def c_model(path, inputs=None, outputs=None, **settings):
-    """A config entry for a function `kernel`, by default from one int32 to one int32."""
+    """A config entry for a function `kernel`, by default from one int32 to one int32.
+
+    The sanitizers and Valgrind take a second for each model, so a test asks for them: `waive=[]`.
+    """
     signature = {
         "inputs": [tensor("int32", 1)] if inputs is None else inputs,
         "outputs": outputs or [tensor("int32", 1)],
     }
-    return {"path": path, "function": "kernel", "signature": signature, **settings}
+    return {
+        "path": path,
+        "function": "kernel",
+        "signature": signature,
+        "waive": UNCHECKED,
+    } | settings
 
 
 def run_kernels(folder, sources, *arguments, targets=TARGETS, inputs=("ones",), **settings):

@@ -72,7 +72,7 @@ SUITE = {
 }
 MODELS = [
     c_model("sum.c", name="plain", sources=["scale.c"]),
-    c_model("sum.c", name="by_model", sources=["scale.c"], flags=["-flto"]),
+    c_model("sum.c", name="by_model", sources=["scale.c"], flags=["-flto"], waive=[]),
     c_model("wild.c", sources=["poke.c"], flags=["-flto"]),
     c_model("missing.c", flags=["-flto"]),
     c_model("wild.c", name="elsewhere", sources=["calls.c"], flags=["-flto"]),

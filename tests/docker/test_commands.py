@@ -50,7 +50,7 @@ def starts(engine, bases, base, since):
 
 
 def test_results_and_bundles_are_those_of_a_native_run(tmp_path, engine, bases, base):
-    models = [c_model(name, timeout=1 if name == "hangs.c" else 60) for name in KERNELS]
+    models = [c_model(name, timeout=1 if name == "hangs.c" else 60, waive=[]) for name in KERNELS]
     models.append(str(REPOSITORY / "examples/models/waveform_conv1d.onnx"))
     project(tmp_path, [], models=models)
     native = crossproof(tmp_path, "test", "--out", "native")

@@ -11,7 +11,7 @@ from crossproof.judge.diagnose.divergence import find_masked_fault, tie_behind
 from crossproof.judge.diagnose.layer_errors import measure
 from crossproof.tensors.layers import Layer, Network
 from tests.frontends.onnx.making import parse
-from tests.support import crossproof, tier_of, write_project
+from tests.support import UNCHECKED, crossproof, tier_of, write_project
 
 FLOATS = np.random.default_rng(0).normal(size=50_000).astype(np.float32)
 BYTES = (FLOATS * 30).astype(np.int8)
@@ -85,11 +85,10 @@ CORES = ["thumbv6m", "hifi4", "thumbv7em", "riscv32"]
 def one(request, built_once):
     def test(folder):
         onnx.save(parse(NET), folder / "net.onnx")
-        unchecked = [{"check": each, "reason": "to save time"} for each in ("memory", "undefined")]
         wrong = {"path": "net.onnx", "sources": ["wrong.c"], "flags": ["-Wl,--wrap=tanhf"]}
         no_layers = {"check": "layers", "reason": "to compare with"}
         models = [
-            wrong | {"name": "wrong", "waive": unchecked},
+            wrong | {"name": "wrong", "waive": UNCHECKED},
             {"path": "net.onnx", "name": "traced"},
             {"path": "net.onnx", "name": "untraced", "waive": no_layers},
         ]

@@ -31,7 +31,7 @@ def run_all(kernels, folder, *arguments, **config):
     """`kernels` has what `kernel` gives, by name. One whose name starts with `_` is only a file."""
     files = {f"{name}{suffix}": source for name, (source, suffix, _) in kernels.items()}
     models = [
-        c_model(f"{name}{suffix}") | settings
+        c_model(f"{name}{suffix}", waive=[]) | settings
         for name, (_, suffix, settings) in kernels.items()
         if name[0] != "_"
     ]

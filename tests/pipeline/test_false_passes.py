@@ -35,7 +35,10 @@ KERNELS = {
 def run(tmp_path_factory):
     vector = [tensor("float32", 1000)]
     files = {f"{name}.c": f"{PRELUDE}{body}\n}}\n" for name, body in KERNELS.items()}
-    config = {"inputs": ["random"], "models": [c_model(name, vector, vector) for name in files]}
+    config = {
+        "inputs": ["random"],
+        "models": [c_model(name, vector, vector, waive=[]) for name in files],
+    }
     return crossproof(write_project(tmp_path_factory.mktemp("wrong"), config, files), "test")
 
 

@@ -83,6 +83,7 @@ def test_no_kernel_of_cmsis_dsp_is_called_faulty(tmp_path):
             [tensor(TYPES[x], 64)],
             [tensor(TYPES[y], size)],
             sources=[f"dsp/Source/*/{files}.c"],
+            waive=[],
             include_dirs=["dsp/Include", "dsp/PrivateInclude"],
             # The first stands in for CMSIS-Core, which the package lacks.
             defines=["__GNUC_PYTHON__", "ARM_MATH_LOOPUNROLL"],

@@ -9,7 +9,6 @@ from tests.package.kernels import COPY, EACH, kernel, run_all
 from tests.support import tier_of
 
 CORES = ["thumbv6m", "hifi4", "riscv32"]
-# The host's checks would find nothing here, since only a 32-bit target does it.
 NO_HOST = {"waive": [{"check": "undefined", "reason": "it saves a build"}]}
 PLAIN = {"reference": {"source": "_copy.c"}}
 
@@ -24,7 +23,10 @@ FAULTS = {
         on_target(f"{BLOCK} ((volatile char *)p)[10] = 1; free(p);"),
         "a write outside the block of 10 bytes",
     ),
-    "freed": (on_target(f"{BLOCK} free(p); p[9] = 1;"), "freed.c:6 in kernel, after it was freed"),
+    "freed": (
+        on_target(f"{BLOCK} free(p); ((volatile char *)p)[9] = 1;"),
+        "freed.c:6 in kernel, after it was freed",
+    ),
     "arena": (
         on_target("((char *)crossproof_arena(10))[10] = 1;"),
         "after block 0 from crossproof_arena",

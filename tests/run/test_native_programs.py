@@ -38,7 +38,9 @@ def runs(tmp_path_factory):
         f"*y = *x;\n#if __SIZEOF_POINTER__ == 8\n{body}\n#endif\n}}"
         for name, body in bodies.items()
     }
-    models = [c_model(name, defines={"HERE": f'"{folder}"'}, files="linked") for name in sources]
+    models = [
+        c_model(name, defines={"HERE": f'"{folder}"'}, files="linked", waive=[]) for name in sources
+    ]
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": models}
     write_project(folder, config, sources | {"vectors/a.txt": "", "linked/b.txt": ""})
     (folder / "linked/more").symlink_to("../vectors")

@@ -46,7 +46,7 @@ class Scenarios:
     def _test(self, targets, folder):
         for name, line in self.names.items():
             np.save(folder / f"{name}.npy", np.array([line], np.int32))
-        model = c_model(self._program, **self._settings)
+        model = c_model(self._program, waive=[], **self._settings)
         model["inputs"] = [f"{name}.npy" for name in self.names]
         files = {each.name: each.read_text() for each in PROGRAMS.glob("*.h")}
         config = {"targets": targets, "models": [model]}

@@ -37,7 +37,7 @@ ADDED = [
 
 
 def new_project(folder):
-    config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c")]}
+    config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": [c_model("k.c", waive=[])]}
     return write_project(folder, config, {"k.c": RIGHT})
 
 

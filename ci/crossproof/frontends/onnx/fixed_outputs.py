@@ -32,5 +32,5 @@ def _ignores_values(node: NodeProto, index: Index) -> bool:
         return any(each is not None and each.size == 1 and not each.any() for each in factors)
     if node.op_type in _NORMALISING:
         shape, axis = index.shapes.get(node.input[0], ()), attribute(node, "axis", -1)
-        return bool(-len(shape) <= axis < len(shape) and shape[axis] == 1)
+        return isinstance(axis, int) and -len(shape) <= axis < len(shape) and shape[axis] == 1
     return node.op_type in _READING_ONLY_A_SHAPE
