@@ -1,6 +1,7 @@
 description: ExecuTorch .pte files, on the official runtime
 suffixes: [.pte]
 loads_model: true
+edge_witness: pte
 # No registry has a build for bare metal. A project that has one names it under `targets`.
 bare_metal: false
 prepare:

@@ -3,7 +3,7 @@ suffixes: [.pte]
 keys: [options]
 loads_model: true
 reference_runner: executorch
-reports_undefined: true
+edge_witness: pte
 stand_in_for: [runtime]
 note: crossproof's own small .pte interpreter, not ExecuTorch. Its kernels are plain C.
 prepare:

@@ -18,19 +18,22 @@ BYTES = (FLOATS * 30).astype(np.int8)
 ROUNDED = FLOATS * np.float32(1 + 2e-7)
 
 
-def errors(actual, expected, operators=("Conv", "Conv"), **options):
+def errors(actual, expected, operators=("Conv", "Conv"), has_floats=True):
     """Of a chain of layers, as a bundle would hold it."""
     expected = list(enumerate(expected))
     count = traces.folded_size(expected)
     folded = [(number, traces.fold(tensor, count)) for number, tensor in expected]
-    stored = traces.encode(folded, count, [traces.Sensitivity(0, 0, 0)] * len(folded))
+    nudged = [traces.Sensitivity(0, 0, 0)] * len(folded) if has_floats else []
+    stored = traces.encode(folded, count, nudged)
     assert len(stored) <= traces.MAX_CALL_BYTES
     layers = (
         Layer(number=n, operator=name, reads=(n - 1,) if n else (), writes=(n,))
         for n, name in enumerate(operators)
     )
     network, reference = Network(layers=tuple(layers)), records.decode(stored)
-    return list(measure(list(enumerate(actual)), reference, network, Tolerance(), **options))
+    return list(
+        measure(list(enumerate(actual)), reference, network, Tolerance(), has_floats=has_floats)
+    )
 
 
 def fault(*arguments, **options):

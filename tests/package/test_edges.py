@@ -10,6 +10,8 @@ from tests.frontends.onnx.making import parse
 from tests.package.kernels import COPY, EACH, kernel, run_all
 from tests.support import crossproof
 
+pytestmark = pytest.mark.slow
+
 FLOATS = {"x": "float32", "y": "float32"}
 SILENT = f"{EACH} y[i] = fmaxf(x[i] - 5000, 0);"
 LEFT_OUT = {
@@ -91,7 +93,6 @@ def test_without_calls_there_is_one_edge(run):
     assert (result["calls"], result["checks"]) == (1, ["outputs", "memory", "undefined"])
 
 
-@pytest.mark.slow
 def test_a_model_that_no_input_brings_to_life_is_an_error(tmp_path):
     run = run_all(DEAD, tmp_path)
     for name, words in {
@@ -111,7 +112,6 @@ def test_a_model_that_no_input_brings_to_life_is_an_error(tmp_path):
     assert {r["name"]: r["status"] for r in alone.results} == {"zeros": "error", "woken": "pass"}
 
 
-@pytest.mark.slow
 def test_onnx_models_that_are_dead_or_undefined(tmp_path):
     floats = "(float[2,4] x) => (float[2,4] y)"
     graphs = {

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support import c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
+
 BARE_METAL = ["thumbv6m", "riscv32", "hifi4"]
 SECRET = "the-users-secret"
 PRELUDE = """

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support import c_model, crossproof, write_project
 
+pytestmark = pytest.mark.slow
+
 CORES = ["thumbv6m", "cortex-m55"]
 PRELUDE = """
     #include <stdint.h>

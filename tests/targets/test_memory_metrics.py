@@ -7,7 +7,7 @@ import pytest
 from tests.support import run_kernels, tier_of
 
 CORES = ["thumbv6m", "hifi4", "riscv32"]
-pytestmark = pytest.mark.parametrize("target", CORES)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("target", CORES)]
 
 EXCESS = 64 + 108 + 128
 SIZE = 20_000

@@ -104,8 +104,8 @@ class Runner(Adjustable):
     """A command that answers ReferenceJobs. Without one, the host build is the reference."""
     reference_runner: str | None = None
     """Another runner whose host build is the reference."""
-    reports_undefined: bool = False
-    """Whether its own host build says where the reference is undefined, which that cannot."""
+    edge_witness: str | None = None
+    """A runner whose host build says where the reference is undefined, which that cannot."""
     bare_metal: bool = True
     """Whether it can run with no operating system, on targets that `targets` does not name."""
     platform: Name = "cpu"

@@ -59,8 +59,7 @@ def judge_call(
         verdict = _judge_outputs(work, index, actual, answers.outputs[index])
     errors: list[TensorError] = []
     if trace is not None and index < len(answers.layers):
-        specs = (*work.signature.inputs, *work.signature.outputs)
-        has_floats = any(is_float(spec.dtype) for spec in specs)
+        has_floats = any(is_float(spec.dtype) for spec in work.signature.inputs)
         reference, network = answers.layers[index], answers.network
         measured = measure(trace, reference, network, work.tolerance, has_floats=has_floats)
         errors = [replace(each, traced_in=traced_in.get(each.number)) for each in measured]

@@ -94,6 +94,8 @@ class Program:
     """For a reference, the runner that it is the reference of."""
     has_own_code: bool = False
     """Whether the project's C or C++ is in it, which the host's memory checkers can then run."""
+    witness: "Program | None" = None
+    """The model in the hands of its runner's `edge_witness`."""
 
     @property
     def checks(self) -> tuple[Check, ...]:
@@ -236,7 +238,7 @@ class Plan:
         if computing.has_own_code:
             sanitized = self.host_of(computing).variants.get("sanitized")
             return (sanitized, computing) if sanitized else None
-        return (self.host_of(program), program) if program.runner.reports_undefined else None
+        return (self.host_of(program.witness), program.witness) if program.witness else None
 
     def pairs(self, *, references: bool) -> list[Pair]:
         """What has to be built. With `references`, also all that packaging runs on a host."""

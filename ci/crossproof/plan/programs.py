@@ -64,7 +64,17 @@ class Programs:
         runner = self._runner(name)
         is_projects = model.is_source or bool(model.sources) or self._runners.is_declared(name)
         is_c_engine = not (runner.standalone or runner.cargo or runner.compiles_model)
-        return Program(model, name, runner, reference, serves, is_projects and is_c_engine)
+        witness = None if serves else self._witness(model, name, runner)
+        return Program(model, name, runner, reference, serves, is_projects and is_c_engine, witness)
+
+    def _witness(self, model: PlannedModel, runner_name: str, runner: Runner) -> Program | None:
+        """With none of the model's own code, which is for its own runner."""
+        if runner.edge_witness is None:
+            return None
+        name = self._runners.canonical(runner.edge_witness, f"runner {runner_name}")
+        plain = model.settings.model_copy(update={"defines": {}, "flags": (), "options": {}})
+        model = replace(model, sources=(), settings=plain)
+        return Program(model, name, self._runner(name), serves=f"{runner_name}+edges")
 
     def _runner(self, name: str) -> Runner:
         """With the keys of its `targets` checked, and aliases among them replaced."""

@@ -49,14 +49,14 @@ static int64_t truncate_to_int(float value) {
 }
 
 void pte_set_float(const pte_tensor *view, void *at, float value) {
-    /* Compilers get to the narrower integers by way of 32 bits, and then wrap. */
-    pte_undefined_if(!pte_is_float(view) && view->dtype != CROSSPROOF_BOOL &&
-                         !(fabsf(value) < (view->dtype == CROSSPROOF_INT64 ? 0x1p63f : 0x1p31f)),
-                     "a float is cast to an integer that cannot hold it");
-    if (pte_is_float(view))
+    if (pte_is_float(view)) {
         *(float *)at = value;
-    else
-        pte_set_int(view, at, view->dtype == CROSSPROOF_BOOL ? value != 0 : truncate_to_int(value));
+        return;
+    }
+    const int64_t whole = view->dtype == CROSSPROOF_BOOL ? value != 0 : truncate_to_int(value);
+    pte_set_int(view, at, whole);
+    pte_undefined_if(pte_get_int(view, at) != whole,
+                     "a float is cast to an integer that cannot hold it");
 }
 
 pte_tensor pte_operand(pte_call *call, int argument, pte_scalar *storage) {

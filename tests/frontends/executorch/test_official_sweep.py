@@ -93,7 +93,7 @@ def printed_numbers(done):
 def test_a_bundles_runner_takes_a_model_that_it_has_never_seen(sample, tmp_path, target):
     unseen = shutil.copy(model("gru_step"), tmp_path / "unseen.pte")
     assert model("gru_step") not in SAMPLE
-    (official,) = (sample.out / "images" / "host").rglob("*.elf")
+    (official,) = (sample.out / "images" / "host").glob("pte+reference/*.elf")
     on_host = subprocess.run([official, f"--model_path={unseen}"], capture_output=True, text=True)
     expected = printed_numbers(on_host)
     assert len(set(expected)) > 4

@@ -70,7 +70,7 @@ class _Step:
         After a tie or a NaN, correct layers may differ by any amount. And with no nudged run, a
         steep function cannot be told from a small fault.
         """
-        is_clear = self.error.was_nudged or self.error.excess > _MARGINAL_EXCESS
+        is_clear = not self.error.may_be_steep or self.error.excess > _MARGINAL_EXCESS
         return self.is_jump and is_clear and self.inherited_excess <= 1 and not self.inherits_nan
 
     @property

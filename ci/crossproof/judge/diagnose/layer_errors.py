@@ -50,7 +50,8 @@ class TensorError:
     """Whether the reference's own tensor jumps as much when the inputs are nudged."""
     decides: bool = False
     """Whether it is a choice, such as an index, that rounding in its inputs may tip."""
-    was_nudged: bool = False
+    may_be_steep: bool = False
+    """Whether, for all that is known, it enlarges rounding errors beyond its tolerance."""
     has_nan: bool = False
     sampled: bool = False
     scale: float = 1
@@ -84,7 +85,7 @@ def measure(
     *,
     has_floats: bool = True,
 ) -> Iterator[TensorError]:
-    """In running order. `has_floats` is whether any of the model's inputs and outputs is one."""
+    """In running order. `has_floats` is whether any of the model's inputs is one."""
     scales: dict[int, float] = {}
     previous = 1.0
     for pair in _pairs(actual, reference, network):
@@ -165,7 +166,8 @@ def _error(pair: _Pair, tolerance: Tolerance, input_scale: float, has_floats: bo
         few=wrong <= max(1, _TIE_SHARE * actual.size),
         is_unstable=is_rare and 0 < largest <= 1.01 * moved.jump,
         decides=bool(_DECIDING_OPERATOR.fullmatch(operator)) or _is_index(pair, operator),
-        was_nudged=pair.sensitivity is not None,
+        may_be_steep=pair.sensitivity is None
+        and (floats or (is_whole and pair.whole.itemsize > 2)),
         has_nan=floats and bool(np.isnan(expected).any()),
         sampled=actual.size < pair.whole.size and not pair.is_folded,
         scale=input_scale if has_cancelled else min(reach, 1),
