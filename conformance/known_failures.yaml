@@ -202,14 +202,6 @@ causes:
       - test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True
 
   - reason: >-
-      The generator's DynamicQuantizeLinear gives an all-zero input a scale of 0, not 1.
-    lies_with: generator
-    status: mismatch
-    says: ["is 0.0, expected 1.0"]
-    tests:
-      - test_dynamicquantizelinear_zero_input
-
-  - reason: >-
       The generator's MaxUnpool reads indices as positions in the default output shape, not in
       output_shape.
     lies_with: generator

@@ -86,7 +86,9 @@ class LayerReferences:
             sources = model.sources if wanted.settings.sources else ()
             model = replace(model, settings=wanted.settings, sources=sources)
         runner = runner if by_command else runner.model_copy(update={"reference": None})
-        return replace(program, model=model, runner=runner, reference=None, has_own_code=False)
+        return replace(
+            program, model=model, runner=runner, reference=None, has_own_code=False, witness=None
+        )
 
     def _build(self, twins: Mapping[Program, Program]) -> Build:
         cases = {
