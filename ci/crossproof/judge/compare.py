@@ -65,7 +65,7 @@ def compare_tensor(
         return "", largest
     lines = [f"{wrong.size:,} of {expected.size:,} elements differ ({rule}). The worst:"]
     for flat in wrong[np.argsort(errors[wrong], kind="stable")[::-1][:_WORST_SHOWN]]:
-        position = ", ".join(map(str, np.unravel_index(flat, expected.shape)))
+        position = position_text(expected, flat)
         off = f", off by {errors[flat]:.6g}" if np.isfinite(errors[flat]) else ""
         got, wanted = element_text(actual, flat), element_text(expected, flat)
         lines.append(f"  [{position}] is {got}, expected {wanted}{off}")
@@ -111,6 +111,15 @@ def wrong_values(expected: Array) -> Array:
 
 def bits_of(array: Array) -> Array:
     return array.ravel().view(f"u{array.itemsize}")
+
+
+def are_identical(one: Sequence[Array], other: Sequence[Array]) -> bool:
+    """Byte for byte, as far as the shorter goes."""
+    return all(a.tobytes() == b.tobytes() for a, b in zip(one, other, strict=False))
+
+
+def position_text(array: Array, flat: int) -> str:
+    return ", ".join(map(str, np.unravel_index(flat, array.shape)))
 
 
 def element_text(array: Array, flat: int) -> str:

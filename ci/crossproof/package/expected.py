@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from crossproof import records
+from crossproof.config.project import Tolerance
 from crossproof.formats import traces
 from crossproof.formats.bundle.manifest import Atols
 from crossproof.formats.jobs import Prepared
 from crossproof.judge import tolerance
+from crossproof.judge.compare import compare
 from crossproof.package.inputs import Stimulus, write_calls
 from crossproof.plan.cases import Program
 from crossproof.records import Call
 from crossproof.tensors.generated import InputCall, bounds_of
-from crossproof.tensors.spec import is_float
+from crossproof.tensors.spec import OutputSpec, is_float
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,17 @@ class Expected:
 
     def read(self) -> list[Call]:
         return records.decode_calls(self.path.read_bytes())
+
+    def agrees_with(
+        self, calls: Sequence[Call], specs: Sequence[OutputSpec], written: Tolerance
+    ) -> bool:
+        """Whether these outputs would pass. `written` is the model's own tolerance."""
+        return not any(
+            compare(
+                own, wanted, specs, tolerance.with_atols(written, atols, len(specs))
+            ).differences
+            for own, wanted, atols in zip(calls, self.read(), self.atols, strict=True)
+        )
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,9 @@ from crossproof.config.checks import Check
 from crossproof.config.target import VariantName
 from crossproof.formats.bundle.manifest import Finding
 from crossproof.formats.results import Failure
-from crossproof.judge.compare import compare
 from crossproof.judge.diagnose.declarations import changed_const_input, const_input_finding
 from crossproof.judge.diagnose.memcheck_reports import unset_memory
 from crossproof.judge.diagnose.sanitizer_reports import Report, crash_site, sanitizer_reports
-from crossproof.judge.tolerance import with_atols
 from crossproof.package.expected import Expected, Question
 from crossproof.package.host_runs import HostRuns, Ready
 from crossproof.package.inputs import Stimulus
@@ -176,12 +174,7 @@ class _Checker:
             return None
         specs = self._question.prepared.signature.outputs
         written = self._stimulus.program.model.settings.tolerance
-        return not any(
-            compare(actual, wanted, specs, with_atols(written, atols, len(specs))).differences
-            for actual, wanted, atols in zip(
-                end.stream.calls, expected.read(), expected.atols, strict=False
-            )
-        )
+        return expected.agrees_with(end.stream.calls, specs, written)
 
 
 def _first(reports: list[Report], check: Check) -> Finding | None:

@@ -30,15 +30,11 @@ class Stimulus:
         return work / "references" / self.program.key
 
     @property
-    def inputs_name(self) -> str:
-        return f"inputs-{short_hash(self.input_set.name)}.bin"
-
-    @property
     def expected_name(self) -> str:
         return f"expected-{short_hash(self.input_set.name)}.bin"
 
     def inputs_path(self, work: Path) -> Path:
-        return self.folder(work) / self.inputs_name
+        return self.folder(work) / f"inputs-{short_hash(self.input_set.name)}.bin"
 
     def expected_path(self, work: Path) -> Path:
         return self.folder(work) / self.expected_name
@@ -49,13 +45,9 @@ class Stimulus:
 
 def calls_for(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall] | Failure:
     try:
-        calls = _calls(stimulus, signature, seed)
+        return _calls(stimulus, signature, seed)
     except UsageError as error:
         return Failure.from_error(error, f"{stimulus.program.model.shown_path}: ")
-    # Until the reference has seen them, nobody knows which of the edges can be the one.
-    is_single = stimulus.program.takes_one_call
-    can_choose = stimulus.input_set.is_edges and stimulus.program.model.stored_outputs is None
-    return calls[:1] if is_single and not can_choose else calls
 
 
 def _calls(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall]:

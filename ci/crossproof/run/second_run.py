@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from crossproof.formats.bundle.manifest import Finding
+from crossproof.judge.compare import are_identical
 from crossproof.judge.verdict import Judged, with_lines
 from crossproof.records import Stream
 from crossproof.run.attempts import Attempt, CaseOnDevice
@@ -57,8 +58,7 @@ def _judge(subject: CaseOnDevice, first: Stream, second: Stream, invocation: Inv
     """The first run's outputs with the second's layers. Its outputs must be right as well."""
     traced = second if invocation.trace else None
     judged = subject.judge(first, traced)
-    pairs = zip(first.tensors, second.tensors, strict=False)
-    if all(one.tobytes() == other.tobytes() for one, other in pairs):
+    if are_identical(first.tensors, second.tensors):
         return judged
     if judged.result.status != "mismatch":
         other = subject.judge(replace(second, metrics=first.metrics), traced)

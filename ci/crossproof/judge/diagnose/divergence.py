@@ -8,6 +8,7 @@ is far more than its inputs' errors explain, and goes on to reach an output.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from crossproof.base.wording import counted, indented
 from crossproof.formats.results import LayerError
@@ -145,7 +146,7 @@ def _steps(errors: Sequence[TensorError]) -> Iterator[_Step]:
     latest: dict[int, TensorError] = {}
     worst_so_far = (0.0, 0.0)
     for error in errors:
-        inherited, inputs = worst_so_far, list(latest.values())[-1:]
+        inherited, inputs = worst_so_far, list(islice(reversed(latest.values()), 1))
         if error.layer and all(number in latest for number in error.layer.reads):
             inputs = [latest[number] for number in error.layer.reads]
             inherited = (

@@ -70,7 +70,7 @@ def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> 
     if fault.cause in _HEAP_DAMAGE:
         block = f"the block of {amount(fault.number('address'))} that was allocated{trace.where}"
         message = f"Fault: {_HEAP_DAMAGE[fault.cause].format(block)}."
-        return Failure(status="fault", message=message, source=trace.lead and trace.lead.source)
+        return Failure(status="fault", message=message, source=trace.source)
     cause = fault.cause.replace("-", " ")
     if fault.cause == "abort" and _ASSERTION.search(console):
         cause = "failed assertion"
@@ -80,7 +80,7 @@ def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> 
     if "layer" in fault.fields and not noticed_late:
         lines.append(f"It was running {network.describe(fault.number('layer'))}.")
     message = "\n".join([*lines, *trace.lines])
-    return Failure(status="fault", message=message, source=trace.lead and trace.lead.source)
+    return Failure(status="fault", message=message, source=trace.source)
 
 
 def _overrun(fault: Fault) -> str:

@@ -50,4 +50,4 @@ def explain_hang(
     else:
         lines.append("If that is a long computation and not an endless loop, raise `timeout`.")
     message = "\n".join([*lines, *trace.lines])
-    return Failure(status="timeout", message=message, source=trace.lead and trace.lead.source)
+    return Failure(status="timeout", message=message, source=trace.source)

@@ -10,7 +10,12 @@ import numpy as np
 from crossproof.base.wording import counted
 from crossproof.config.project import Tolerance
 from crossproof.formats import traces
-from crossproof.judge.compare import DEFAULT_TOLERANCES, absolute_errors, element_text
+from crossproof.judge.compare import (
+    DEFAULT_TOLERANCES,
+    absolute_errors,
+    element_text,
+    position_text,
+)
 from crossproof.judge.tolerance import scale_of
 from crossproof.records import Stream
 from crossproof.tensors.layers import Layer, Network
@@ -129,7 +134,8 @@ def _wrong_type(pair: _Pair) -> TensorError | None:
 def _error(pair: _Pair, tolerance: Tolerance, input_scale: float, has_floats: bool) -> TensorError:
     actual, expected = pair.actual.ravel(), pair.expected.ravel()
     errors = absolute_errors(actual, expected).astype(np.float64)
-    sizes = np.nan_to_num(abs(widened(expected)), nan=0, posinf=0)
+    wide = widened(expected)
+    sizes = np.nan_to_num(abs(wide), nan=0, posinf=0)
     reach, largest = float(sizes.max()), float(errors.max())
     moved = pair.sensitivity or traces.Sensitivity(0, 0, 0)
     rtol, atol, noise = 0.0, 0.5, 0.0
@@ -144,7 +150,7 @@ def _error(pair: _Pair, tolerance: Tolerance, input_scale: float, has_floats: bo
     allowed = rtol * np.maximum(sizes, scale_of(expected)) + max(atol + moved.noise, _LEAST)
     with np.errstate(over="ignore", invalid="ignore"):
         excess = float((errors / allowed).max())
-        values = widened(expected)[np.isfinite(widened(expected))]
+        values = wide[np.isfinite(wide)]
         spread = float(values.std()) if values.size else 0.0
         spread = max(spread if spread > reach / 1000 else reach, atol, 1e-30)
         relative = float(np.sqrt(np.mean(errors**2)) / spread) if largest else 0.0
@@ -188,7 +194,8 @@ def _in_words(pair: _Pair, errors: Array, wrong: int, reach: float) -> tuple[str
         return (
             f"In its {_type(whole)} result, the digests of {wrong:,} of {errors.size:,} stretches "
             f"differ{size}.",
-            f"The worst is from [{_position(first, whole)}] to [{_position(end - 1, whole)}].",
+            f"The worst is from [{position_text(whole, first)}] "
+            f"to [{position_text(whole, end - 1)}].",
         )
     sampled = errors.size < whole.size
     flat = traces.sample_positions(whole.size, errors.size)[worst] if sampled else worst
@@ -196,12 +203,8 @@ def _in_words(pair: _Pair, errors: Array, wrong: int, reach: float) -> tuple[str
     got, wanted = (element_text(each, worst) for each in (pair.actual, pair.expected))
     return (
         f"In its {_type(whole)} result, {wrong:,} of {among} differ{size}.",
-        f"[{_position(flat, whole)}] is {got}, expected {wanted}",
+        f"[{position_text(whole, flat)}] is {got}, expected {wanted}",
     )
-
-
-def _position(flat: int, tensor: Array) -> str:
-    return ", ".join(map(str, np.unravel_index(flat, tensor.shape)))
 
 
 def _type(tensor: Array) -> str:

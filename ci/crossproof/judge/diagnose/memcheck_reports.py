@@ -25,28 +25,23 @@ def unset_memory(console: str, image: Path) -> Finding | None:
         is_own_use = bool(use.places) and use.places[0].is_program
         if not (source.source and (output or is_own_use)):
             continue
-        if output:
-            headline, lead = "Fault: a read of memory that was never set", source
-        else:
-            headline, lead = f"Fault: a read of memory that was never set,{use.where}", use
         if origin == "stack allocation":
-            whose = f"a local variable of {source.source.function}, which starts at {_line(source)}"
+            start = source.source
+            line = f"{start.file}:{start.line}"
+            whose = f"a local variable of {start.function}, which starts at {line}"
         else:
             is_arena = any(place.function == "crossproof_arena" for place in source.places)
             made_by = "from crossproof_arena" if is_arena else "allocated"
             whose = f"the block {made_by}{source.where_called}"
+        headline, lead = "Fault: a read of memory that was never set", source if output else use
         if output:
             lines = [f"{headline}, in {whose}.", f"Output {output} depends on it."]
         else:
             decided = "a branch" if kind == "Conditional jump" else "an address"
-            lines = [f"{headline}.", f"It decides {decided}, and comes from {whose}."]
+            lines = [f"{headline},{use.where}.", f"It decides {decided}, and comes from {whose}."]
         lines += [*lead.lines, "Found on the host, by Valgrind."]
         return Finding(check="memory", message="\n".join(lines), source=lead.source)
     return None
-
-
-def _line(trace: Backtrace) -> str:
-    return trace.lead.position if trace.lead else "an unknown line"
 
 
 def _backtrace(image: Path, stack: str) -> Backtrace:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crossproof.formats.results import Failure
-from crossproof.judge.compare import bits_of, output_label, wrong_values
+from crossproof.judge.compare import bits_of, output_label, position_text, wrong_values
 from crossproof.records import Stream
 from crossproof.tensors.spec import Array, OutputSpec
 
@@ -44,7 +44,7 @@ def explain_unsteady(
 
 
 def _which(positions: Array, tensor: Array) -> str:
-    first = ", ".join(map(str, np.unravel_index(positions[0], tensor.shape)))
+    first = position_text(tensor, positions[0])
     is_tail = positions[0] and positions[0] + positions.size == tensor.size
     if positions.size == 1:
         return f"the last element, [{first}], was" if is_tail else f"element [{first}] was"

@@ -12,8 +12,6 @@ from crossproof.build.images import Image
 from crossproof.build.prepare import PreparedProgram
 from crossproof.formats.elf import Elf
 from crossproof.formats.results import Failure
-from crossproof.judge.compare import compare
-from crossproof.judge.tolerance import with_atols
 from crossproof.package.expected import Expected, LayerTrace, Undefined
 from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Stimulus
@@ -116,10 +114,7 @@ class LayerReferences:
             reason = said.partition("\n")[0]
             return LayerTrace((), f"the reference gives none, and {name} failed: {reason}")
         specs, written = answer.signature.outputs, stimulus.program.model.settings.tolerance
-        if any(
-            compare(own, expected, specs, with_atols(written, atols, len(specs))).differences
-            for own, expected, atols in zip(twin.read(), wanted.read(), wanted.atols, strict=True)
-        ):
+        if not wanted.agrees_with(twin.read(), specs, written):
             return LayerTrace(
                 (),
                 f"the reference gives none, and {name} cannot stand in, because its outputs are "

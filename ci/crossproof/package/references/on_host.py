@@ -8,6 +8,7 @@ from crossproof import records
 from crossproof.base.errors import UsageError
 from crossproof.base.machine import cpu_name
 from crossproof.formats.results import Failure
+from crossproof.judge.compare import are_identical
 from crossproof.judge.diagnose.unsteady import explain_unsteady
 from crossproof.package.expected import (
     Computed,
@@ -157,5 +158,4 @@ def _print(
 
 
 def _agree(first: Completed, second: Completed) -> bool:
-    pairs = zip(first.stream.tensors, second.stream.tensors, strict=False)
-    return all(one.tobytes() == other.tobytes() for one, other in pairs)
+    return are_identical(first.stream.tensors, second.stream.tensors)
