@@ -7,7 +7,7 @@ from crossproof.config.project import Tolerance
 from crossproof.judge import tolerance
 from crossproof.judge.compare import compare_tensor
 from crossproof.judge.diagnose.mismatches import patterns
-from crossproof.tensors.layers import Network
+from crossproof.tensors.layers import Layer, Network
 from crossproof.tensors.spec import OutputSpec
 
 F = np.float32
@@ -84,3 +84,14 @@ def test_a_written_tolerance_keeps_its_meaning():
 def test_a_difference_the_size_of_rounding_is_said_to_be(error, is_said):
     said = " ".join(patterns(draw(0) + F(error), draw(0), np.arange(1024)))
     assert ("the size of rounding" in said) == is_said
+
+
+@pytest.mark.parametrize(
+    ("operator", "has_floor"),
+    [("Elu", True), ("Gelu", True), ("aten::tanh.out", True), ("Relu", False), ("PRelu", False)],
+)
+def test_only_an_approximated_operator_puts_a_floor_under_tiny_outputs(operator, has_floor):
+    expected, network = draw(0, scale=1e-6), Network(layers=(Layer(number=0, operator=operator),))
+    spec = OutputSpec(dtype="float32", shape=expected.shape)
+    atol = tolerance.default_atol(expected, spec, Tolerance(), [draw(1)], 0.0, network)
+    assert atol == (4.8e-7 if has_floor else 1e-11)

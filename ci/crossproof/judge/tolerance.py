@@ -6,6 +6,7 @@ also runs on inputs that are nudged by the same fraction, up and then down. What
 a tensor, rounding could do too.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,7 +26,9 @@ _UNSETTLED_SHARE, _WORST_ROUNDING = 0.03, 8
 _ENOUGH_FOR_A_SCALE = 16
 _ULPS_OF_ONE = 4
 # Runtimes approximate these to within an absolute error, however small the result.
-_APPROXIMATED = ("sigmoid", "tanh", "erf", "elu", "softplus", "mish", "swish", "lstm", "gru", "rnn")
+_APPROXIMATED = re.compile(
+    r"sigmoid|logistic|(?<!hard)tanh|erf|(?<!r)elu|softplus|mish|swish|lstm|gru|rnn", re.IGNORECASE
+)
 
 
 def scale_of(tensor: Array) -> float:
@@ -110,7 +113,7 @@ def default_atol(
         floors.append(fraction * max(of_inputs, 1))
     if noise is None and expected.size < _ENOUGH_FOR_A_SCALE:
         floors.append(fraction)
-    if any(name in each.operator.lower() for each in network.layers for name in _APPROXIMATED):
+    if any(_APPROXIMATED.search(each.operator) for each in network.layers):
         floors.append(min(fraction, _ULPS_OF_ONE * float(info.eps)))
     if noise is None:
         floors.append(min(fraction, _ULPS_OF_ONE * float(info.eps) * min(of_inputs, 1)))
