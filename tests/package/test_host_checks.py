@@ -188,3 +188,15 @@ def test_findings_travel_in_the_bundle(run, tmp_path):
     assert [(r["status"], r["message"], r["checks"]) for r in replayed.results] == [
         (r["status"], r["message"], r["checks"]) for r in run.results
     ]
+
+
+def test_the_host_alone_checks_a_kernel_that_is_its_own_reference(tmp_path):
+    kernels = {"sound": kernel(COPY), "reads_ahead": kernel(OVER_READ)}
+    run = run_all(kernels, tmp_path, targets="host", inputs="ones")
+    assert run.one(name="sound", status="pass")["checks"][-2:] == ["memory", "undefined"]
+    assert "a read past the end of input 0" in run.one(name="reads_ahead")["message"]
+
+
+def test_undefined_behaviour_that_ends_the_reference_is_a_mismatch_too(tmp_path):
+    run = run_all({"divides": kernel(f"{EACH} y[i] = 7 / (x[i] - 1);")}, tmp_path, inputs="ones")
+    assert "divides.c:6" in run.one(status="mismatch")["message"]

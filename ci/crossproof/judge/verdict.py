@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from crossproof.base.wording import counted
 from crossproof.config.checks import in_order
@@ -124,20 +124,20 @@ def _left_out_for_a_tie(index: int, layer: str) -> str:
     return f"Call {index + 1} was left out, because a rounding tie at {layer} changes its outputs."
 
 
-def with_findings(result: Result, findings: Sequence[Finding]) -> Result:
-    """Findings come first, since they have the line, and what the target did follows from them.
+def status_of(findings: Sequence[Finding]) -> Literal["mismatch", "fault"]:
+    """Undefined behaviour is a mismatch, even on a target that happens to agree with the host."""
+    return "mismatch" if all(each.check == "undefined" for each in findings) else "fault"
 
-    Undefined behaviour is a mismatch even on a target that happens to agree with the host, so that
-    it has one status everywhere. Any other finding is a fault.
-    """
+
+def with_findings(result: Result, findings: Sequence[Finding]) -> Result:
+    """Findings come first, since they have the line, and what the target did follows from them."""
     if not findings or result.cause:
         return result
-    is_wrong = result.status != "fault" and all(f.check == "undefined" for f in findings)
     consequence = f"On the target: {result.message}" if result.failed else ""
     source = next((each.source for each in findings if each.source), None)
     details = result.details or Details()
     update = {
-        "status": "mismatch" if is_wrong else "fault",
+        "status": "fault" if result.status == "fault" else status_of(findings),
         "message": "\n".join(filter(None, [*(each.message for each in findings), consequence])),
         "details": details.model_copy(update={"source": source or details.source}),
     }

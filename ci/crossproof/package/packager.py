@@ -20,6 +20,7 @@ from crossproof.formats.bundle.manifest import (
 )
 from crossproof.formats.elf import Elf
 from crossproof.formats.results import Failure, TargetRecord
+from crossproof.judge.verdict import status_of
 from crossproof.package.evidence import Evidence
 from crossproof.package.expected import Expected
 from crossproof.package.host_checks import HostVerdict
@@ -236,7 +237,8 @@ def _explained_by(on_host: HostVerdict, failure: Failure) -> Failure:
         return failure.model_copy(update={"checks": checks})
     message = "\n".join(each.message for each in on_host.findings)
     source = next((each.source for each in on_host.findings if each.source), None)
-    return Failure(status="fault", message=message, source=source, checks=checks, log=failure.log)
+    status = status_of(on_host.findings)
+    return Failure(status=status, message=message, source=source, checks=checks, log=failure.log)
 
 
 def _fast_math_hint(target: PlannedTarget) -> list[str]:
