@@ -13,7 +13,7 @@ from crossproof.base.hashing import short_hash
 from crossproof.config.catalog import Catalog
 from crossproof.execute import sandbox
 from crossproof.formats.bundle.archive import Bundle
-from crossproof.formats.bundle.manifest import BundledCase, StandaloneRun
+from crossproof.formats.bundle.manifest import BundledCase, Runnable, StandaloneRun
 from crossproof.formats.results import Failure, Result, Results
 from crossproof.judge.verdict import judge_failure
 from crossproof.plan.selection import EVERYTHING, Selection
@@ -26,6 +26,7 @@ from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
+_LONG_TRACE_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ def run_bundles(
             return judge_failure(case, case.work), case.work.log
         if isinstance(device := devices[bundle.folder], Failure):
             return judge_failure(case, device), ""
+        device = device.with_last_driver() if _is_long(bundle, case) else device
         run_one = run_standalone_case if isinstance(case.work, StandaloneRun) else run_case
         return run_one(device, bundle, case, options.timeout)
 
@@ -79,8 +81,17 @@ def run_bundles(
         for device in devices.values():
             if not isinstance(device, Failure):
                 cleanup.callback(device.close)
-        finished = cleanup.enter_context(closing(workspace.as_each_ends("Running", run, cases)))
+        # The longest first, so that no core is left waiting for one at the end.
+        order = sorted(cases, key=lambda each: not _is_long(*cases[each]))
+        finished = cleanup.enter_context(closing(workspace.as_each_ends("Running", run, order)))
         yield from (result for _, result in finished)
+
+
+def _is_long(bundle: Bundle, case: BundledCase) -> bool:
+    """Going by the size of its layers. It would outstay a shared emulator, and then run again."""
+    work = case.work
+    first = work.trace.file if isinstance(work, Runnable) and work.trace else None
+    return first is not None and bundle.file(first).stat().st_size > _LONG_TRACE_BYTES
 
 
 def collect(bundles: Sequence[Bundle], arriving: Generator[Result, None, None]) -> Results:
