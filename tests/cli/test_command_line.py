@@ -64,6 +64,7 @@ def test_a_missing_compiler_is_status_3_and_no_xfail_covers_it(project):
 
 
 def test_packaging_only_skipped_cases_fails_and_says_why(project):
+    write_project(project, {"models": [c_model("k.c", reference={"source": "k.c"})]})
     run = crossproof(project, "package", "--target", "host")
     assert (run.status, "nothing to compare it with" in run.stdout) == (1, True), run.text
     assert (run.out / "bundles/host.tar.gz").exists()

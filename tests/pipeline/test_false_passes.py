@@ -91,7 +91,7 @@ def test_a_single_wrong_element_fails_the_run(tmp_path):
 
 
 def test_a_run_with_only_skips_fails(tmp_path):
-    write_project(tmp_path, {"targets": "host", "models": [c_model("k.c")]}, {"k.c": ""})
+    write_project(tmp_path, {"targets": "opencl-cpu", "models": [c_model("k.c")]}, {"k.c": ""})
     run = crossproof(tmp_path, "test")
     assert (run.status, run.statuses()) == (1, {"skip"})
     assert "Nothing was tested" in run.stdout

@@ -58,7 +58,7 @@ def test_a_build_compared_with_itself_is_skipped(plan):
     itself = c_model("k.c", name="itself", reference={"source": "./k.c"})
     other = c_model("k.c", name="other", reference={"function": "slow"})
     made = plan({"targets": "host", "models": ["a.onnx", c_model("k.c"), itself, other]})
-    assert {case.program.model.name for case in made.cases if case.skip} == {"k", "itself"}
+    assert {case.program.model.name for case in made.cases if case.skip} == {"itself"}
 
 
 def test_the_digest_follows_the_models_and_not_the_selection(plan):
@@ -271,7 +271,8 @@ def test_namesakes_with_different_input_sets_cannot_share_an_image(plan):
 @pytest.mark.parametrize(("changes", "skipped"), [({}, True), ({"flags+": ["-O0"]}, False)])
 def test_the_host_under_another_name_is_not_compared_with_itself(plan, changes, skipped):
     define = {"targets": {"pc": {"extends": "host", "toolchains": {"open": changes}}}}
-    cases = plan({"targets": ["pc"], "define": define, "models": [c_model("k.c")]}).cases
+    model = c_model("k.c", reference={"source": "k.c"})
+    cases = plan({"targets": ["pc"], "define": define, "models": [model]}).cases
     assert {bool(case.skip) for case in cases} == {skipped}
 
 

@@ -160,6 +160,8 @@ def _is_own_reference(program: Program, target: PlannedTarget, hosts: _Hosts) ->
     if (reference := program.host_reference) is None:
         return False
     host = hosts.of(reference)
+    if reference is program and program.has_own_code and "strict" in host.variants:
+        return False  # The reference is the strict build, and this is the optimised one.
     return target.toolchain == host.toolchain and build(reference, host) == build(program, target)
 
 
