@@ -16,6 +16,11 @@ static bool make_buffer(buffer_set *set, size_t index, uint64_t alignment) {
     if (alignment > MAX_ALIGNMENT || (alignment & (alignment - 1)))
         return crossproof_complain("the alignment of %s %lu is not a power of two up to %d",
                                    set->role, (unsigned long)index, MAX_ALIGNMENT);
+    if (set->supplied) {
+        set->data[index] = set->supplied[index];
+        return set->data[index] || crossproof_complain("the engine supplied NULL as %s %lu",
+                                                       set->role, (unsigned long)index);
+    }
     set->data[index] = crossproof_reserve_guarded(set->role, index, size, (size_t)alignment);
     return set->data[index] != NULL;
 }
@@ -38,6 +43,13 @@ bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
             return false;
     }
     return true;
+}
+
+uint64_t crossproof_own_size(const buffer_set *set) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < set->count && !set->supplied; i++)
+        total += crossproof_tensor_size(&set->types[i]);
+    return total;
 }
 
 static uint32_t mixed(uint32_t sum, uint32_t value) {

@@ -49,6 +49,7 @@ typedef struct {
     const char *role; /* "input" or "output" */
     size_t count;
     crossproof_tensor_type *types;
+    void *const *supplied; /* The engine's own buffers, or NULL. */
     void **data;
     uint32_t *checksums;
 } buffer_set;
@@ -100,6 +101,7 @@ void crossproof_fill_with_junk(const crossproof_tensor_type *type, void *data);
 /* buffers.c */
 bool crossproof_make_buffers(buffer_set *set, const char *role, size_t count,
                              const crossproof_tensor_type *types, const char **alignments);
+uint64_t crossproof_own_size(const buffer_set *set); /* Zero if the engine supplied them. */
 void crossproof_remember_contents(const buffer_set *set);
 /* The indices of the first few whose contents have changed since. Returns how many. */
 enum { MAX_CHANGED = 32 };

@@ -30,6 +30,11 @@ void crossproof_trace(uint32_t tensor, const crossproof_tensor_type *type, const
         crossproof_print_tensor("trace", tensor, type, data);
 }
 
+void crossproof_supply_buffers(void *const *input_buffers, void *const *output_buffers) {
+    inputs.supplied = input_buffers;
+    outputs.supplied = output_buffers;
+}
+
 int crossproof_uncounted(int (*chore)(void)) {
     return crossproof_platform_uncounted ? crossproof_platform_uncounted(chore) : chore();
 }
@@ -156,6 +161,8 @@ int main(int argc, char **argv) {
         if (!call_engine(&usage))
             return STATUS_ENGINE;
 
+    if (options.outputs && (inputs.supplied || outputs.supplied))
+        crossproof_write_metric("tensors", crossproof_own_size(&inputs) + crossproof_own_size(&outputs));
     bool reported = options.outputs ? crossproof_end_with_metrics(calls * outputs.count, &usage)
                                     : crossproof_finish_printing();
     return reported ? STATUS_OK : STATUS_USAGE;

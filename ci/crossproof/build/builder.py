@@ -49,7 +49,11 @@ def needed_recipes(plan: Plan, *, references: bool) -> list[str]:
     names = (
         name
         for target, program in plan.pairs(references=references)
-        for name in (*target.toolchain.tools, *runner_recipes(program.runner_on(target)))
+        for name in (
+            *target.toolchain.tools,
+            *runner_recipes(program.runner_on(target)),
+            *program.command_recipes(references=references),
+        )
     )
     return list(dict.fromkeys(names))
 
@@ -88,7 +92,7 @@ def building(
         # What nearly any image needs, for while the engines are not yet known.
         engineless = [LinkJob(each, Engine((), ())) for each in sources]
         builder.compile_in_background(background, engineless)
-        prepared = prepare_programs(workspace, root, [each for _, each in pairs])
+        prepared = prepare_programs(workspace, root, fetched, [each for _, each in pairs])
         jobs = LinkJobs(pairs, runners, prepared)
         builder.compile_in_background(background, jobs.ready)
         yield Build(prepared, cache(partial(_images, workspace, plan, builder, jobs)))

@@ -9,6 +9,7 @@ from crossproof.formats.jobs import Prepared, PrepareJob, Refusal
 from crossproof.formats.results import Failure
 from crossproof.plan.cases import Program
 from crossproof.tensors.spec import NO_TENSORS
+from crossproof.workspace.fetch import Fetched, installed
 from crossproof.workspace.job_batches import Job, JobBatches
 from crossproof.workspace.workspace import Workspace
 
@@ -22,7 +23,7 @@ class PreparedProgram:
 
 
 def prepare_programs(
-    workspace: Workspace, project_root: Path, programs: Iterable[Program]
+    workspace: Workspace, project_root: Path, fetched: Fetched, programs: Iterable[Program]
 ) -> dict[Program, PreparedProgram | Failure]:
     prepared: dict[Program, PreparedProgram | Failure] = {}
     jobs = {}
@@ -38,7 +39,10 @@ def prepare_programs(
             model = program.describer.model
             question = PrepareJob(path=str(model.path), settings=model.settings)
             label = f"preparing {model.shown_path}"
-            jobs[program] = Job(label, command, folder, question, _SECONDS, (model.path,))
+            if isinstance(tools := installed(fetched, command.tools), Failure):
+                prepared[program] = tools
+                continue
+            jobs[program] = Job(label, command, folder, question, _SECONDS, (model.path,), tools)
         else:
             assert model.settings.signature, "the plan checks this"
             prepared[program] = PreparedProgram(

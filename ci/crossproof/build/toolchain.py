@@ -15,7 +15,7 @@ from crossproof.execute.step import Step
 from crossproof.execute.user_environment import expand_with_environment
 from crossproof.plan import flags, paths
 from crossproof.plan.cases import PlannedTarget
-from crossproof.store.installation import Installation
+from crossproof.store.installation import Installation, path_variables
 from crossproof.workspace.cache.memo import for_log
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
@@ -58,7 +58,7 @@ class Toolchain:
         self._variables: templates.Variables = {
             "target": target.name,
             **memory_variables(target),
-            **_path_variables(tools),
+            **path_variables(tools),
         }
         self._sdks = {sdk.root: sdk.digest for sdk in sdks}
         self._expanded: dict[tuple[str, ...], list[str]] = {}
@@ -79,7 +79,7 @@ class Toolchain:
         other._expanded = {}
         other._tools = self._tools | {tool.root: tool.digest for tool in tools}
         other._env = self._env | {name: text for tool in tools for name, text in tool.env.items()}
-        other._variables = {**self._variables, **_path_variables(tools), **(variables or {})}
+        other._variables = {**self._variables, **path_variables(tools), **(variables or {})}
         return other
 
     def expand(self, written: Iterable[str]) -> list[str]:
@@ -174,10 +174,6 @@ class Toolchain:
 
 def memory_variables(target: PlannedTarget) -> dict[str, str]:
     return {f"memory.{name}": str(size) for name, size in target.toolchain.memory.items()}
-
-
-def _path_variables(tools: Sequence[Installation]) -> dict[str, str]:
-    return {f"{tool.name}.{name}": path for tool in tools for name, path in tool.paths.items()}
 
 
 def _matches(written: str) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import sys
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -70,10 +71,16 @@ class PypiSource(Schema):
     type: Literal["pypi"]
     package: Name
     version: Annotated[str, Field(pattern=r"^[0-9][A-Za-z0-9.!+_-]*$")]
-    wheels: Annotated[dict[str, Wheel], Field(min_length=1)]
-    """By architecture, as `uname -m` spells it, or `any`."""
+    wheels: Annotated[dict[str, Wheel | tuple[Wheel, ...]], Field(min_length=1)]
+    """By architecture, as `uname -m` spells it, or `any`. A list has one for each Python."""
     architecture: str | None = None
     """Whose wheel to take. This machine's by default."""
+
+    @property
+    def python(self) -> str | None:
+        """The tag of the Python that is running, if that chooses the wheel."""
+        has_list = any(isinstance(each, tuple) for each in self.wheels.values())
+        return f"cp{sys.version_info.major}{sys.version_info.minor}" if has_list else None
 
 
 def _known_scheme(location: str) -> str:

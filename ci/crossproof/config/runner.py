@@ -32,6 +32,8 @@ class JobCommand(Schema):
     """A runner's `prepare` or `reference`. A bare list of words stands for its `run`."""
 
     run: Annotated[Many[str], Field(min_length=1)]
+    tools: Many[str] = ()
+    """Recipes, whose paths may then be written in `run` as `${RECIPE.PATH}`."""
     depends_on: Dependencies | None = None
     """Without it, no answer is cached."""
 

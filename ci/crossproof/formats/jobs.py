@@ -5,6 +5,8 @@ A command gets folders as its arguments. For each, it reads `job.json` and write
 
 from typing import Literal
 
+from pydantic import NonNegativeInt
+
 from crossproof.base.schema import Schema
 from crossproof.config.project import Model
 from crossproof.tensors.layers import Network
@@ -44,6 +46,10 @@ class Prepared(Schema):
     reads: tuple[str, ...] = ()
     """Absolute paths of any other files that the answer depends on."""
     warnings: tuple[str, ...] = ()
+    arena: NonNegativeInt | None = None
+    """The bytes of the arena that it has planned, if it plans one."""
+    keeps_state: bool = False
+    """Whether the model itself carries state from call to call, so that it needs more calls."""
     network: Network = Network()
     """Names for the numbers that the engine gives to layers and to traced tensors."""
     layer_reference: LayerReference = LayerReference()
@@ -81,6 +87,8 @@ class Referenced(Schema):
     """Whether it carries a model's state from call to call, as the job's `calls` asks."""
     undefined: dict[str, str] = {}  # noqa: RUF012
     """Why the model's own rules give no meaning to one that was. `edges` then leaves it out."""
+    arena: NonNegativeInt | None = None
+    """The bytes of arena that the reference's runtime takes, to show beside the runner's."""
     reads: tuple[str, ...] = ()
     """As in Prepared."""
 

@@ -18,9 +18,9 @@ class Unsupported(CrossproofError):
     """The model is sound, but this front end cannot take it."""
 
 
-def serve(job_type: type[Job], answer: Callable[[Job, Path], Schema]) -> None:
-    """Answer the job in each folder on the command line."""
-    for folder in map(Path, sys.argv[1:]):
+def serve(job_type: type[Job], answer: Callable[[Job, Path], Schema], *, skip: int = 0) -> None:
+    """Answer the job in each folder on the command line, after `skip` other arguments."""
+    for folder in map(Path, sys.argv[1 + skip :]):
         job = job_type.model_validate_json((folder / JOB_FILE).read_bytes())
         try:
             reply = answer(job, folder)

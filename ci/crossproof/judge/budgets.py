@@ -34,7 +34,7 @@ def measure(footprint: Footprint | None, stream: Stream, model: int, tensors: in
     if footprint is None:
         why_null |= {"flash": _NOT_SIZED, "ram": _NOT_SIZED}
     elif both is not None:
-        ram = footprint.static_ram + given.get("arena", 0) + tensors + both
+        ram = footprint.static_ram + given.get("arena", 0) + given.get("tensors", tensors) + both
     elif "stack" in why_null:
         why_null["ram"] = why_null["stack"]
     derived = {"flash": footprint.flash + model if footprint else None, "ram": ram}

@@ -75,8 +75,9 @@ class Evidence:
         return [*self._warnings[stimulus], *weak]
 
     def notes(self, stimulus: Stimulus) -> list[str]:
-        notes = list(self.verdict(stimulus).notes)
-        if _has_only_ones(stimulus.program) and self.settled[stimulus].question.inputs[0]:
+        settled = self.settled[stimulus]
+        notes = [*_arenas(settled), *self.verdict(stimulus).notes]
+        if _has_only_ones(stimulus.program) and settled.question.inputs[0]:
             notes.append("A pass is weak, since all ones is the only input set.")
         return notes
 
@@ -182,6 +183,14 @@ class Evidence:
         known = self.settled | (self._settle(missing) if missing else {})
         found = {p: _why_dead({each: known[each] for each in _stimuli(p)}) for p in suspects}
         return {program: why for program, why in found.items() if why}
+
+
+def _arenas(settled: Settled) -> list[str]:
+    ours = settled.question.prepared.arena
+    theirs = settled.expected.arena if isinstance(settled.expected, Expected) else None
+    if ours is None or theirs is None:
+        return []
+    return [f"Its arena is {ours:,} bytes. The reference's is {theirs:,}, on the host."]
 
 
 def _stimuli(program: Program) -> list[Stimulus]:

@@ -72,6 +72,9 @@ class Expected:
     may_forget: bool = False
     """Whether the reference may have begun each call afresh, whatever state the model keeps."""
 
+    arena: int | None = None
+    """As in Referenced."""
+
     def read(self) -> list[Call]:
         return records.decode_calls(self.path.read_bytes())
 

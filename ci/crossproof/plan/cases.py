@@ -139,6 +139,13 @@ class Program:
             return None
         return computing
 
+    def command_recipes(self, *, references: bool) -> list[str]:
+        """What its `prepare` command needs, and with `references`, its `reference` command."""
+        commands = [self.describer.runner.prepare]
+        if references and self.model.stored_outputs is None:
+            commands.append((self.reference or self).runner.reference)
+        return [name for each in commands if each for name in each.tools]
+
     @property
     def key(self) -> str:
         """A folder name that is the same in every run."""

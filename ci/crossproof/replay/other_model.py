@@ -32,6 +32,7 @@ from crossproof.run.ending import run_image
 from crossproof.tensors.layers import Network
 from crossproof.tensors.spec import Array, Signature, describe, zeros
 from crossproof.tensors.tensor_files import read_tensors
+from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
 _Loaders = list[tuple[BundledCase, Runnable]]
@@ -169,7 +170,8 @@ def _prepare(
     program = Program(models[0], runner_name, catalog.runners[runner_name])
     if "signature" in program.runner.keys:
         return program, declared
-    prepared = prepare_programs(workspace, project.root, [program])[program]
+    fetched = fetch_recipes(workspace, catalog, program.command_recipes(references=False))
+    prepared = prepare_programs(workspace, project.root, fetched, [program])[program]
     if isinstance(prepared, Failure):
         raise UsageError(prepared.message)
     return program, prepared.answer.signature

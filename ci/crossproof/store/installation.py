@@ -1,6 +1,6 @@
 """What the store hands to the other stages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,11 @@ class Installation:
     packages: tuple[Package, ...]
     digest: str
     """Identifies the installed files, wherever the store is. Empty for tools used in place."""
+
+
+def path_variables(tools: Iterable[Installation]) -> dict[str, str]:
+    """What `${RECIPE.PATH}` stands for."""
+    return {f"{tool.name}.{name}": path for tool in tools for name, path in tool.paths.items()}
 
 
 def environment(recipe: Recipe, paths: Mapping[str, str]) -> dict[str, str]:

@@ -21,13 +21,7 @@ _PASSED_ON_ENDINGS = ("_PROXY", "_CA_BUNDLE")
 
 
 def fetch(name: str, source: PypiSource, work: Path, context: Context) -> list[UnpackedPackage]:
-    architecture = source.architecture or context.system.architecture
-    wheel = source.wheels.get(architecture) or source.wheels.get("any")
-    if wheel is None:
-        raise EnvironmentFailure(
-            f"{name} pins no wheel of {source.package} for {architecture}.",
-            f"It has one for {', '.join(source.wheels)}. Add another under the source's 'wheels'.",
-        )
+    wheel = _chosen(name, source, source.architecture or context.system.architecture)
     context.progress.note(f"Downloading {source.package} {source.version} for {name}")
     file = _download(name, source, wheel, work, context)
     verify(file.name, file, wheel.sha256)
@@ -36,6 +30,22 @@ def fetch(name: str, source: PypiSource, work: Path, context: Context) -> list[U
     file.unlink()
     package = Package(name=source.package, version=source.version, sha256=wheel.sha256)
     return [UnpackedPackage(folder, package)]
+
+
+def _chosen(name: str, source: PypiSource, architecture: str) -> Wheel:
+    pinned = source.wheels.get(architecture) or source.wheels.get("any")
+    if isinstance(pinned, Wheel):
+        return pinned
+    wanted, choices = architecture, list(source.wheels)
+    if pinned:
+        by_python = {each.tag.partition("-")[0]: each for each in pinned}
+        if source.python in by_python:
+            return by_python[source.python]
+        wanted, choices = f"this Python, {source.python}", list(by_python)
+    raise EnvironmentFailure(
+        f"{name} pins no wheel of {source.package} for {wanted}.",
+        f"It has one for {', '.join(choices)}. Add another under the source's 'wheels'.",
+    )
 
 
 def _download(name: str, source: PypiSource, wheel: Wheel, work: Path, context: Context) -> Path:

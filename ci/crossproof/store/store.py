@@ -10,7 +10,7 @@ from pathlib import Path
 
 from crossproof.base.errors import EnvironmentFailure, UsageError
 from crossproof.base.progress import Progress
-from crossproof.config.recipe import Pinned, Recipe
+from crossproof.config.recipe import Pinned, PypiSource, Recipe
 from crossproof.execute.step import Executor
 from crossproof.store import archives, availability
 from crossproof.store.context import Context
@@ -177,6 +177,9 @@ def _key(recipe: Recipe) -> str:
     shape = recipe.model_dump(
         mode="json", include=_SHAPING_FIELDS, exclude=_NOT_SHAPING, exclude_defaults=True
     )
+    for source in recipe.sources:
+        if isinstance(source, PypiSource) and source.python:
+            shape |= {"python": source.python}
     if recipe.frozen_here:
         shape |= {"frozen": recipe.frozen_here.sha256}
     return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()

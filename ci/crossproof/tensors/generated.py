@@ -91,7 +91,7 @@ def _edges_of(spec: InputSpec, bounds: Range | None, bits: Array) -> tuple[Array
         low, high = _integer_bounds(spec, bounds or (-(2**64), 2**64))
         silence, lowest, highest = (
             np.full(bits.shape, value % 2**64, np.uint64)
-            for value in (min(max(0, low), high), low, high)
+            for value in (min(max(spec.zero_point, low), high), low, high)
         )
         return np.where(bits & np.uint64(1), lowest, highest), silence, lowest, highest
     if bounds is None:

@@ -17,6 +17,9 @@ class Layer(Schema):
     note: str = ""
     """Whatever else a reader should know of it, such as whose kernel it runs."""
 
+    is_exact: bool = False
+    """Whether its rounding is specified, so that equal inputs must give equal integers."""
+
     def __str__(self) -> str:
         name = f" '{self.name}'" if self.name else ""
         return f"layer {self.number}{name} ({', '.join(filter(None, (self.operator, self.note)))})"

@@ -99,6 +99,8 @@ class TensorSpec(Schema):
 class InputSpec(TensorSpec):
     range: tuple[float, float] | None = None
     """The lowest and highest value that is valid, and so that a generated input may hold."""
+    zero_point: int = 0
+    """The integer that stands for silence."""
 
 
 class OutputSpec(TensorSpec):

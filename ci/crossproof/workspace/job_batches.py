@@ -21,6 +21,7 @@ from crossproof.execute.supervisor import Ending
 from crossproof.execute.user_environment import passed_on
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Refusal
 from crossproof.formats.results import Failure
+from crossproof.store.installation import Installation, path_variables
 from crossproof.workspace.cache.memo import CacheKey, for_log, log_uncached
 from crossproof.workspace.cache.python_packages import installed_builds
 from crossproof.workspace.workspace import Workspace
@@ -44,6 +45,8 @@ class Job:
     seconds: float
     inputs: tuple[Path, ...]
     """What the job reads, beyond the `reads` in its answer."""
+    tools: Sequence[Installation] = ()
+    """Those that the command names."""
     decides_verdict: bool = True
     """If so, an answer that says it cannot be done is never taken from the cache."""
 
@@ -99,7 +102,7 @@ class JobBatches(Generic[Answer]):
                 log_uncached(job.label, f"it depends on {for_log(name, roots)}, which has no file")
                 return None
             files += found
-        machine = [python_fingerprint(), builds, cpu_name()]
+        machine = [python_fingerprint(), builds, cpu_name(), *(each.digest for each in job.tools)]
         identity = [job.command.run, job.question.model_dump_json(), job.decides_verdict, *machine]
         return self._workspace.cache.key(job.label, identity, [*job.inputs, *files], roots)
 
@@ -141,7 +144,8 @@ class JobBatches(Generic[Answer]):
         return answers
 
     def _start(self, jobs: Sequence[Job]) -> Outcome:
-        command = templates.expand_all(jobs[0].command.run, {"python": sys.executable})
+        variables = {"python": sys.executable, **path_variables(jobs[0].tools)}
+        command = templates.expand_all(jobs[0].command.run, variables)
         step = Step(
             argv=[*command, *(str(job.folder) for job in jobs)],
             cwd=self._cwd,

@@ -76,6 +76,12 @@ int crossproof_fail(const char *format, ...)
  * counted as RAM. Returns NULL after printing how much was needed and how much was left. */
 void *crossproof_arena(size_t size);
 
+/* Optional, from crossproof_engine_open: the inputs and outputs are at these addresses in the
+ * engine's own memory, so they take no further RAM, and have no guards. The arrays must outlive
+ * the run. An input's bytes are the engine's to reuse, and an output's need last only until the
+ * next call's inputs arrive. */
+void crossproof_supply_buffers(void *const *inputs, void *const *outputs);
+
 /* The bytes in a tensor, or SIZE_MAX if its type is unknown or its size overflows. */
 size_t crossproof_tensor_size(const crossproof_tensor_type *type);
 

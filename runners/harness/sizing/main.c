@@ -10,6 +10,10 @@ int crossproof_fail(const char *format, ...) { return format != NULL; }
 
 void *crossproof_arena(size_t size) { return (void *)size; }
 
+void crossproof_supply_buffers(void *const *inputs, void *const *outputs) {
+    (void)inputs, (void)outputs;
+}
+
 size_t crossproof_tensor_size(const crossproof_tensor_type *type) { return type->rank; }
 
 void crossproof_trace(uint32_t tensor, const crossproof_tensor_type *type, const void *data) {

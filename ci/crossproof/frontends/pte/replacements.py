@@ -1,13 +1,11 @@
-"""A model's own kernels: `options: {kernels: {OPERATOR: FUNCTION}}`.
-
-Every way for one to go unused is an error, since the model would then pass on the built-in one.
-"""
+"""A model's own kernels: `options: {kernels: {OPERATOR: FUNCTION}}`."""
 
 import re
 from collections.abc import Mapping
 
-from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError
 from crossproof.config.project import Model
+from crossproof.frontends.own_kernels import check_function, kernels_in
 from crossproof.frontends.pte.method import Method
 
 EXAMPLE = 'options: {kernels: {"aten::relu.out": my_relu}}'
@@ -15,23 +13,11 @@ _RESERVED_PREFIXES = ("pte_", "fb_", "crossproof_")
 
 
 def replacements(settings: Model, method: Method) -> dict[str, str]:
-    for key in sorted(settings.options.keys() - {"kernels"}):
-        raise UsageError(f"The pte runner has no option '{key}'.", choices_remedy(key, ["kernels"]))
-    kernels = settings.options.get("kernels", {})
-    if not isinstance(kernels, dict):
-        raise UsageError("`kernels` must map operators to C functions.", f"Write {EXAMPLE}.")
-    if settings.sources and not kernels:
-        raise UsageError(
-            "The model has `sources` but no `kernels`, so its own code would never run.",
-            f"Say which operator each function computes: {EXAMPLE}.",
-        )
+    kernels = kernels_in(settings, "pte", method.operators, EXAMPLE)
     for operator, function in kernels.items():
-        _check(str(operator), function, method)
-    if kernels and not settings.sources:
-        raise UsageError(
-            "The model has `kernels` but no `sources`.", "List the C files that define them."
-        )
-    return dict(sorted(kernels.items()))
+        _check(operator, method)
+        check_function(operator, function, _RESERVED_PREFIXES)
+    return kernels
 
 
 def table_source(kernels: Mapping[str, str]) -> str:
@@ -50,12 +36,7 @@ const pte_operator *pte_replacements(void) {{
 """
 
 
-def _check(operator: str, function: object, method: Method) -> None:
-    if operator not in method.operators:
-        raise UsageError(
-            f"`kernels` names '{operator}', which the model never calls.",
-            choices_remedy(operator, method.operators),
-        )
+def _check(operator: str, method: Method) -> None:
     if operator == "executorch_prim::et_view.default":
         raise UsageError(
             f"{operator} computes nothing, so it has no kernel to replace.",
@@ -71,12 +52,3 @@ def _check(operator: str, function: object, method: Method) -> None:
         )
     if not re.fullmatch(r"[\w:.]+", operator, re.ASCII):
         raise UsageError(f"{operator!r} is not a valid operator name.", "Export the model again.")
-    if not (isinstance(function, str) and re.fullmatch(r"[A-Za-z_]\w*", function, re.ASCII)):
-        raise UsageError(
-            f"The kernel for {operator} must be a C function's name, not {function!r}."
-        )
-    if function.startswith(_RESERVED_PREFIXES):
-        raise UsageError(
-            f"The kernel for {operator} is named '{function}', which could be built-in code.",
-            f"Choose a name that starts with none of {', '.join(_RESERVED_PREFIXES)}.",
-        )

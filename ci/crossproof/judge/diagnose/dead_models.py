@@ -12,7 +12,20 @@ from crossproof.tensors.spec import Array, Signature, is_float, widened
 
 # Their results are flags, indices or constants by definition, which may well be zero.
 _FLAGS_AND_CONSTANTS = (
-    *("argm", "and", "or", "not", "xor", "equal", "greater", "less", "isnan", "isinf", "sign"),
+    *(
+        "argm",
+        "arg_m",
+        "and",
+        "or",
+        "not",
+        "xor",
+        "equal",
+        "greater",
+        "less",
+        "isnan",
+        "isinf",
+        "sign",
+    ),
     *("constant", "eyelike", "shape", "size", "hardmax", "nonzero", "optionalhas"),
     *("zeros", "ones", "full", "logical", "eq.", "ne.", "gt.", "ge.", "lt.", "le.", "any"),
 )

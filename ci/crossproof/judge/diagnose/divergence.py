@@ -51,6 +51,8 @@ class _Step:
     def is_tie(self) -> bool:
         """Once the inputs are visibly off, any share of values may round the other way."""
         error = self.error
+        if error.layer and error.layer.is_exact and not self.inherited:
+            return False
         if error.excess > 1 and (error.is_unstable or (error.decides and self.inherited)):
             return True
         return error.one_step and (error.few or self.inherited_excess > 1)

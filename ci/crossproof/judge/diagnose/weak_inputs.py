@@ -15,7 +15,7 @@ _SEVERAL = 4
 _SEVERAL_LABELS = 64
 SATURATED_SHARE = 0.98
 FLOAT_LIMITS = (-1, 0, 1, 6)
-_SQUASHING = ("sigmoid", "softmax", "tanh", "clip", "clamp")
+_SQUASHING = ("sigmoid", "logistic", "softmax", "tanh", "clip", "clamp")
 
 
 @dataclass(frozen=True)

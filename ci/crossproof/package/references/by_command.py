@@ -11,6 +11,7 @@ from pathlib import Path
 from crossproof import records
 from crossproof.base.hashing import short_hash
 from crossproof.base.machine import cpu_name
+from crossproof.config.runner import JobCommand
 from crossproof.formats.jobs import Referenced, ReferenceJob, Refusal
 from crossproof.formats.results import Failure
 from crossproof.package.expected import (
@@ -21,12 +22,18 @@ from crossproof.package.expected import (
     keep,
     shares_numbers,
 )
+from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Stimulus
 from crossproof.plan.cases import Program
+from crossproof.store.installation import Installation
+from crossproof.workspace.fetch import installed
 from crossproof.workspace.job_batches import Job, JobBatches
-from crossproof.workspace.workspace import Workspace
 
 _START_UP_SECONDS = 60
+_DO_WITHOUT = (
+    "\nThe reference needs it. To do without, store the outputs that it gives on another machine, "
+    "and name them with `reference: {outputs: {SET: FILE}}`."
+)
 
 Answer = Referenced | Refusal | Failure
 
@@ -60,17 +67,27 @@ class _Asked:
 
 
 def from_commands(
-    workspace: Workspace,
-    root: Path,
+    host: HostRuns,
     questions: Mapping[Stimulus, Question],
     *,
     decide_verdicts: bool,
 ) -> dict[Stimulus, Expected | Undefined | Failure]:
+    workspace, root = host.workspace, host.plan.project.root
+    found: dict[Stimulus, Expected | Undefined | Failure] = {}
     by_program: dict[Program, dict[Stimulus, Question]] = {}
+    tools: dict[Program, list[Installation]] = {}
     for stimulus, question in questions.items():
-        by_program.setdefault(stimulus.program, {})[stimulus] = question
+        program = stimulus.program
+        if isinstance(fetched := installed(host.fetched, _command(program).tools), Failure):
+            found[stimulus] = fetched.model_copy(update={"message": fetched.message + _DO_WITHOUT})
+        else:
+            tools[program] = fetched
+            by_program.setdefault(program, {})[stimulus] = question
+    questions = {each: question for each, question in questions.items() if each not in found}
     asked = workspace.each(
-        "", lambda each: _ask(workspace.work, by_program[each], decide_verdicts), by_program
+        "",
+        lambda each: _ask(workspace.work, by_program[each], tools[each], decide_verdicts),
+        by_program,
     )
     jobs = {program: each.job for program, each in asked.items()}
     answers = JobBatches(workspace, root, Referenced).run("Running references", jobs)
@@ -79,7 +96,7 @@ def from_commands(
         answer, job = answers[stimulus.program], asked[stimulus.program]
         return _from_answer(workspace.work, stimulus, questions[stimulus], job, answer)
 
-    found = workspace.each("", read, questions)
+    found |= workspace.each("", read, questions)
     # An edge may have brought the command down, and all of its model's other sets with it.
     suspects = [
         stimulus
@@ -89,11 +106,22 @@ def from_commands(
     ]
     others = {s: q for each in suspects for s, q in by_program[each.program].items() if s != each}
     if others:
-        found |= from_commands(workspace, root, others, decide_verdicts=decide_verdicts)
+        found |= from_commands(host, others, decide_verdicts=decide_verdicts)
     return found
 
 
-def _ask(work: Path, questions: Mapping[Stimulus, Question], decides_verdict: bool) -> _Asked:
+def _command(program: Program) -> JobCommand:
+    command = (program.reference or program).runner.reference
+    assert command
+    return command
+
+
+def _ask(
+    work: Path,
+    questions: Mapping[Stimulus, Question],
+    tools: list[Installation],
+    decides_verdict: bool,
+) -> _Asked:
     first = next(iter(questions))
     program, computing = first.program, first.program.reference or first.program
     # A program may be asked again, with fewer calls.
@@ -117,13 +145,12 @@ def _ask(work: Path, questions: Mapping[Stimulus, Question], decides_verdict: bo
         traces=tuple(run.trace for run in every if shares_numbers(program)),
         calls=tuple(run.position for run in every),
     )
-    question, command = questions[first], computing.runner.reference
-    assert command
+    question, command = questions[first], _command(program)
     seconds = _START_UP_SECONDS + question.timeout * len(questions)
     reads = (computing.model.path, *map(Path, question.prepared.reads))
     inputs = (*reads, *(folder / name for name in asked.inputs))
     label = f"the reference for {computing.model.shown_path}"
-    return _Asked(Job(label, command, folder, asked, seconds, inputs, decides_verdict), runs)
+    return _Asked(Job(label, command, folder, asked, seconds, inputs, tools, decides_verdict), runs)
 
 
 def _from_answer(
@@ -151,7 +178,7 @@ def _from_answer(
     with suppress(OSError, records.MalformedStream):  # The tolerance then goes by size alone.
         runs += [[_read(asked.job.folder, run) for run in sequence] for sequence in nudged]
     expected = keep(work, stimulus, question, runs, f"{answer.name} on {cpu_name()}", answer.name)
-    return replace(expected, may_forget=not answer.follows_calls)
+    return replace(expected, may_forget=not answer.follows_calls, arena=answer.arena)
 
 
 def _read(folder: Path, run: _Run) -> Computed:

@@ -29,7 +29,7 @@ def compute_expected(
             on_host.append(stimulus)
         else:
             by_command[stimulus] = question
-    found |= from_commands(workspace, root, by_command, decide_verdicts=decide_verdicts)
+    found |= from_commands(host, by_command, decide_verdicts=decide_verdicts)
     if not on_host:
         return found
     host.build.wait_for_images()

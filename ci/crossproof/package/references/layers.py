@@ -40,7 +40,13 @@ class LayerReferences:
         if not pairs:
             return dict(settled)
         asked = {twin: settled[each].question for each, twin in pairs.items()}
-        host = replace(self._host, workspace=self._aside, build=self._build(twins))
+        recipes = {
+            name for each in twins.values() for name in each.command_recipes(references=True)
+        }
+        fetched = fetch_recipes(
+            self._aside, self._plan.project.catalog, recipes - self._host.fetched.keys()
+        )
+        host = HostRuns(self._aside, self._plan, self._host.fetched | fetched, self._build(twins))
         answers = compute_expected(host, asked, decide_verdicts=False)
 
         def with_layers(stimulus: Stimulus) -> Settled:

@@ -1,0 +1,94 @@
+"""The `prepare` command: describes a .tflite model, and turns it into C.
+
+Its first argument is the schema's Python file.
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
+from crossproof.frontends.serve import serve
+from crossproof.frontends.tflite.graph import Operator, Subgraph, Tensor
+from crossproof.frontends.tflite.lowering.movement import reshape
+from crossproof.frontends.tflite.memory import plan_memory
+from crossproof.frontends.tflite.reader import read_model
+from crossproof.frontends.tflite.replacements import replacements
+from crossproof.frontends.tflite.schedule import reads, schedule
+from crossproof.frontends.tflite.schema import load_schema
+from crossproof.frontends.tflite.signature import signature_of
+from crossproof.frontends.tflite.source import model_source
+from crossproof.frontends.tflite.steps import Step, steps_for
+from crossproof.tensors.layers import NO_LAYER, Layer, Network
+
+SOURCE = "model.c"
+
+
+def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
+    model = read_model(Path(job.path), schema)
+    order = schedule(model)
+    own = replacements(job.settings, {each.name for each in order.main})
+    steps = steps_for(order, own)
+    signature, network = signature_of(model), _network(model.subgraphs[0], steps)
+    graph, copies = _with_outputs_of_its_own(model.subgraphs[0])
+    steps += copies
+    memory = plan_memory(graph, steps)
+    (folder / SOURCE).write_text(model_source(graph, signature, steps, memory), encoding="ascii")
+    return Prepared(
+        signature=signature,
+        sources=(SOURCE,),
+        arena=memory.arena.size,
+        keeps_state=any(each.is_variable for step in steps for each in step.operator.given),
+        network=network,
+        layer_reference=LayerReference(by="command", name="TFLite Micro"),
+        traces_uncounted=True,
+    )
+
+
+def _with_outputs_of_its_own(graph: Subgraph) -> tuple[Subgraph, list[Step]]:
+    """The harness fills outputs with wrong values, which a constant or a variable must not get."""
+    fixed = (each for each in graph.outputs if each.data is not None or each.is_variable)
+    copies = {each: replace(each, data=None, is_variable=False) for each in fixed if each.count}
+    operators = [Operator(NO_LAYER, "", (old,), (new,)) for old, new in copies.items()]
+    outputs = tuple(copies.get(each, each) for each in graph.outputs)
+    return replace(graph, outputs=outputs), [Step(each, reshape(each)) for each in operators]
+
+
+def _network(graph: Subgraph, steps: Sequence[Step]) -> Network:
+    layers = []
+    written: set[Tensor] = set()
+    varying = set(graph.inputs)
+    for step in steps:
+        operator, given = step.operator, reads(step.operator)
+        if any(each in varying or each.is_variable for each in given):
+            varying.update(operator.outputs)
+        if not step.is_setup:
+            layers.append(
+                Layer(
+                    number=operator.number,
+                    operator=operator.name,
+                    name=_short_name(step.traced[0]) if step.traced else "",
+                    reads=tuple(each.number for each in given if each in written),
+                    writes=tuple(each.number for each in step.traced),
+                    note=f"your kernel {step.replacement.function}" if step.replacement else "",
+                    is_exact=all(each.dtype != "float32" for each in operator.outputs),
+                )
+            )
+        written.update(step.traced)
+    return Network(
+        layers=tuple(layers),
+        outputs=tuple(each.number if each in written else None for each in graph.outputs),
+        fixed=tuple(index for index, each in enumerate(graph.outputs) if each not in varying),
+    )
+
+
+def _short_name(tensor: Tensor) -> str:
+    """The converter joins the names of all that it has fused with semicolons."""
+    return "".join(filter(str.isprintable, tensor.name.partition(";")[0]))[-80:]
+
+
+if __name__ == "__main__":
+    serve(PrepareJob, partial(prepare, load_schema(Path(sys.argv[1]))), skip=1)
