@@ -13,4 +13,4 @@ reference:
   depends_on: {packages: [flatbuffers]}
 sources: [engine.c, "kernels/*.c"]
 include_dirs: [include]
-flags: [-std=c99]
+flags: [-std=c99, -O2]

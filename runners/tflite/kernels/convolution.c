@@ -18,22 +18,22 @@ INLINE window window_at(const tflite_layer *layer, int32_t n, int32_t y, int32_t
 }
 
 /* Not inlined, so that on a core with few registers its loop has them all. */
-#define DOT(name, dtype)                                                                           \
-    static __attribute__((noinline)) void name(sum *total, const void *x, const void *w,           \
-                                               int32_t count, int32_t offset) {                    \
-        sum local = *total;                                                                        \
-        add_products(&local, (vector){dtype, x, 1, offset}, (vector){weights_for(dtype), w, 1, 0}, \
-                     count);                                                                       \
-        *total = local;                                                                            \
-    }
-DOT(dot_s8, S8)
-DOT(dot_s16, S16)
-DOT(dot_f32, F32)
+static __attribute__((noinline)) int32_t dot_s8(const int8_t *x, const int8_t *w, int32_t count,
+                                                int32_t offset) {
+    int32_t total = 0;
+    while (count-- > 0)
+        total = wrapping_add(total, (x[count] + offset) * w[count]);
+    return total;
+}
 
 INLINE void dot(int dtype, sum *total, const tflite_tensor *input, int32_t from,
                 const tflite_tensor *filter, int32_t tap, int32_t count, int32_t offset) {
-    (dtype == S8 ? dot_s8 : dtype == S16 ? dot_s16 : dot_f32)(
-        total, element(dtype, input, from), element(weights_for(dtype), filter, tap), count, offset);
+    const vector x = vector_at(dtype, input, from, 0);
+    const vector w = vector_at(weights_for(dtype), filter, tap, 0);
+    if (dtype == S8)
+        total->s8 = wrapping_add(total->s8, dot_s8(x.data, w.data, count, offset));
+    else
+        add_products(total, x, w, count);
 }
 
 INLINE void conv_2d(const tflite_layer *layer, int dtype) {

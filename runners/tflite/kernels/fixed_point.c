@@ -3,7 +3,12 @@
 int32_t tflite_high_mul(int32_t a, int32_t b) {
     if (a == INT32_MIN && b == INT32_MIN)
         return INT32_MAX;
-    return (int32_t)(((int64_t)a * b + (1 << 30)) >> 31);
+    /* In halves, since the smallest cores have no 64-bit product. */
+    const int32_t a_high = a >> 16, a_low = a & 0xffff, b_high = b >> 16, b_low = b & 0xffff;
+    const int32_t one = a_high * b_low + (int32_t)((uint32_t)a_low * (uint32_t)b_low >> 16);
+    const int32_t other = a_low * b_high + (one & 0x7fff);
+    const uint32_t top = 2 * (uint32_t)(a_high * b_high) + (uint32_t)(one >> 15);
+    return (int32_t)(top + (uint32_t)(((other >> 14) + 1) >> 1));
 }
 
 int32_t tflite_rounding_shift(int32_t value, int32_t bits) {

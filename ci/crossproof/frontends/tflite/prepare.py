@@ -40,6 +40,7 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     return Prepared(
         signature=signature,
         sources=(SOURCE,),
+        warnings=tuple(dict.fromkeys(each.call.warning for each in steps if each.call.warning)),
         arena=memory.arena.size,
         keeps_state=any(each.is_variable for step in steps for each in step.operator.given),
         network=network,

@@ -27,7 +27,8 @@ from crossproof.tensors.spec import Array
 
 _STORE_OUTPUTS = "Give the model stored expected outputs, with `reference: {outputs: {SET: FILE}}`."
 _ARENA_TOTAL = re.compile(r"Arena allocation total (\d+) bytes")
-_BOOKKEEPING_BYTES = 4 << 20
+# So large that malloc gives fresh pages of zeros, as a static arena has. Some kernels count on that.
+_BOOKKEEPING_BYTES = 64 << 20
 
 
 def reference(package: Path, job: ReferenceJob, folder: Path) -> Referenced:

@@ -16,7 +16,6 @@ from crossproof.frontends.tflite.lowering.quantisation import (
     fused_activation,
     rescale,
     scale_of,
-    single,
 )
 from crossproof.frontends.tflite.lowering.walks import broadcast
 
@@ -57,5 +56,4 @@ def _rescales(name: str, dtype: str, a: float, b: float, output: float) -> Param
         shift = 20 if is_narrow else 15
         last = common / (2**shift * output)
     reals = {"input1": a / common, "input2": b / common, "output": last}
-    precision = single if name == "SUB" else float
-    return {"left_shift": shift, **{key: rescale(precision(x)) for key, x in reals.items()}}
+    return {"left_shift": shift, **{key: rescale(x) for key, x in reals.items()}}

@@ -44,6 +44,7 @@ class KernelCall:
     """How many inputs the kernel looks at, of which the last may be absent from the file."""
     is_reshape: bool = False
     """Whether the output can simply share the first input's memory."""
+    warning: str = ""
 
 
 def require(condition: object, what: str) -> None:

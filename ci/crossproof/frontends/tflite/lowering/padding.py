@@ -20,6 +20,10 @@ from crossproof.frontends.tflite.lowering.views import View, ends_of, moves
 from crossproof.tensors.spec import Array, numpy_dtype
 
 _SYMMETRIC = 1
+_PADS_WITH_ZERO = (
+    "TFLite Micro never sets the value that SPACE_TO_BATCH_ND pads with. In a zeroed arena it is "
+    "0, here too, where LiteRT has the zero point. So the model may not compute what it should."
+)
 
 
 def pad(operator: Operator) -> KernelCall:
@@ -114,4 +118,7 @@ def batches_and_space(operator: Operator) -> KernelCall:
             packed.append(slice(-skipped, count - skipped))
         source, target = (many[[*phases, *packed]], wide[spread])[::step]
         pairs.append((source, target))
-    return moves(pairs, fill=_zero(operator) if step < 0 and any(margins) else None)
+    if step > 0 or not any(margins):
+        return moves(pairs)
+    call = moves(pairs, fill=np.zeros((), many.array.dtype))
+    return replace(call, warning=_PADS_WITH_ZERO) if result(operator).zero_point else call

@@ -1,7 +1,6 @@
 """Real numbers into the integers that kernels work with.
 
-Whether a scale is worked out in float32 or in double decides its last bit, and so some outputs.
-Each lowering follows TFLite Micro's choice: `single` marks a step that it rounds to float32.
+Scales are worked out in double, as the pinned TFLite Micro does. Their last bit decides outputs.
 """
 
 import math
@@ -22,6 +21,7 @@ _WIDEST_SHIFT_OF_64_BITS = 14
 
 
 def single(value: float) -> float:
+    """Rounded to float32."""
     with np.errstate(over="ignore"):
         return float(np.float32(value))
 

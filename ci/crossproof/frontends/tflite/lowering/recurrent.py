@@ -23,7 +23,6 @@ from crossproof.frontends.tflite.lowering.quantisation import (
     fused_activation,
     rescale,
     scale_of,
-    single,
 )
 from crossproof.frontends.tflite.lowering.tables import logistic_table
 from crossproof.frontends.tflite.lowering.weighted import per_tensor_quantisation
@@ -61,14 +60,10 @@ def svdf(operator: Operator) -> KernelCall:
         params = {
             "input_offset": -given.zero_point,
             "output_offset": output.zero_point,
-            "feature": _svdf_rescale(given, features, state),
-            "time": _svdf_rescale(state, times, output),
+            "feature": rescale(scale_of(given) * scale_of(features) / scale_of(state)),
+            "time": rescale(scale_of(state) * scale_of(times) / scale_of(output)),
         }
     return KernelCall(kernel, "svdf_params", {"rank": rank, **params})
-
-
-def _svdf_rescale(given: Tensor, weights: Tensor, made: Tensor) -> Params:
-    return rescale(single(single(scale_of(given) * scale_of(weights)) / scale_of(made)))
 
 
 def lstm(operator: Operator) -> KernelCall:

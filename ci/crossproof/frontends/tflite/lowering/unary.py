@@ -25,7 +25,6 @@ from crossproof.frontends.tflite.lowering.quantisation import (
     rescale,
     rounded,
     scale_of,
-    single,
 )
 
 _INTEGERS = ("int8", "uint8", "int16", "int32")
@@ -40,7 +39,7 @@ def relu(operator: Operator) -> KernelCall:
     given, output = _alike(operator)
     if given.dtype == "float32":
         return _clamp(operator, bounds(output, RELU))
-    slope = single(scale_of(given) / scale_of(output))
+    slope = scale_of(given) / scale_of(output)
     return _linear(typed(operator, "rectify", given), given, output, (slope, 0), RELU)
 
 
@@ -56,8 +55,7 @@ def leaky_relu(operator: Operator) -> KernelCall:
     kernel = typed(operator, "rectify", given)
     if given.dtype == "float32":
         return KernelCall(kernel, "linear_params", {"alpha": float(alpha)})
-    above, below = scale_of(given), single(scale_of(given) * alpha)
-    slopes = (single(above / scale_of(output)), single(below / scale_of(output)))
+    slopes = (scale_of(given) / scale_of(output), scale_of(given) * alpha / scale_of(output))
     return _linear(kernel, given, output, slopes)
 
 
@@ -65,7 +63,7 @@ def absolute(operator: Operator) -> KernelCall:
     given, output = _alike(operator)
     if given.dtype == "float32":
         return function(operator)
-    kernel, slope = typed(operator, "abs", given), single(scale_of(given) / scale_of(output))
+    kernel, slope = typed(operator, "abs", given), scale_of(given) / scale_of(output)
     return _linear(kernel, given, output, (slope, 0))
 
 
@@ -91,7 +89,7 @@ def hard_swish(operator: Operator) -> KernelCall:
     fine = scale_of(given) / 128
     params: dict[str, Any] = {"input_offset": -given.zero_point, "output_offset": output.zero_point}
     for name, scale in (("gate", 3 / 32768), ("output", scale_of(output))):
-        wide = rescale(single(fine / scale))
+        wide = rescale(fine / scale)
         params[name] = {**wide, "multiplier": min((wide["multiplier"] + 2**15) >> 16, 2**15 - 1)}
     require(params["output"]["shift"] <= 0, "its output's scale is too fine for its input's")
     return KernelCall(kernel, "hard_swish_params", params)

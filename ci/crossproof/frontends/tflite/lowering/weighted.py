@@ -13,7 +13,6 @@ from crossproof.frontends.tflite.lowering.operands import (
 from crossproof.frontends.tflite.lowering.quantisation import (
     fused_activation,
     scale_of,
-    single,
     sum_quantisation,
 )
 
@@ -51,6 +50,6 @@ def weighted_quantisation(
 def per_tensor_quantisation(
     given: Tensor, weights: Tensor, output: Tensor, activation: Params, *, is_wide: bool
 ) -> Params:
-    scale = single(scale_of(given) * scale_of(weights)) / scale_of(output)
+    scale = scale_of(given) * scale_of(weights) / scale_of(output)
     offsets = (-given.zero_point, -weights.zero_point, output.zero_point)
     return sum_quantisation([scale], offsets, activation, is_wide=is_wide)
