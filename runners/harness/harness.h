@@ -57,7 +57,8 @@ typedef struct {
 typedef struct {
     const char *model_path, *method, *inputs, *outputs, *prefill;
     const char *alignments; /* Numbers between commas, for the inputs and then the outputs. */
-    uint64_t max_instructions, repeats;
+    const char *state;      /* Likewise: an input, the output that feeds it, and so on. */
+    uint64_t max_instructions, repeats, traced_calls;
     uint64_t read_only; /* An input's index, or UINT64_MAX. */
     bool trace, inspect, unguarded, help;
 } runner_options;
@@ -106,6 +107,11 @@ void crossproof_remember_contents(const buffer_set *set);
 /* The indices of the first few whose contents have changed since. Returns how many. */
 enum { MAX_CHANGED = 32 };
 size_t crossproof_find_changed(const buffer_set *set, uint32_t changed[MAX_CHANGED]);
+
+/* state.c */
+bool crossproof_pair_state(const char *pairs, const buffer_set *inputs, const buffer_set *outputs);
+void crossproof_hold_state(void); /* After a call. */
+void crossproof_feed_state(void); /* Before the next. */
 
 /* stream_reader.c. The caller sets the first three fields, and leaves the rest zero. */
 typedef struct {

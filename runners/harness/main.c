@@ -141,6 +141,8 @@ int main(int argc, char **argv) {
     crossproof_usage usage = UNMEASURED;
     if (!open_engine_and_buffers(&usage))
         return STATUS_ENGINE;
+    if (!crossproof_pair_state(options.state, &inputs, &outputs))
+        return STATUS_USAGE;
     prefill.path = options.prefill;
     given.path = options.inputs;
     if ((prefill.path && !crossproof_open_stream(&prefill)) ||
@@ -153,16 +155,22 @@ int main(int argc, char **argv) {
             crossproof_write_next_call();
         if (!fill_buffers())
             return STATUS_USAGE;
+        if (calls > 1)
+            crossproof_feed_state();
+        if (calls > options.traced_calls)
+            crossproof_tracing = 0;
         if (!call_engine(&usage))
             return STATUS_ENGINE;
         report_outputs();
+        crossproof_hold_state();
     } while (given.has_more && may_call_again());
     for (uint64_t i = 0; i < options.repeats && may_call_again(); i++)
         if (!call_engine(&usage))
             return STATUS_ENGINE;
 
     if (options.outputs && (inputs.supplied || outputs.supplied))
-        crossproof_write_metric("tensors", crossproof_own_size(&inputs) + crossproof_own_size(&outputs));
+        crossproof_write_metric("tensors",
+                                crossproof_own_size(&inputs) + crossproof_own_size(&outputs));
     bool reported = options.outputs ? crossproof_end_with_metrics(calls * outputs.count, &usage)
                                     : crossproof_finish_printing();
     return reported ? STATUS_OK : STATUS_USAGE;

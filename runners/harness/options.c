@@ -12,9 +12,11 @@ static const char help[] =
     "  --outputs=FILE        write the outputs and metrics as a record stream\n"
     "  --prefill=FILE        a record stream with what the output buffers hold before each call\n"
     "  --alignments=N,...    of each input, then each output; 0 is the default\n"
+    "  --state=I,O,...       after the first call, input I is what output O was\n"
     "  --max_instructions=N  start no further call once this many have run\n"
     "  --repeats=N           repeat the last call, and report only what it leaves on the heap\n"
     "  --trace               also report the engine's intermediate tensors\n"
+    "  --traced_calls=N      trace only this many calls\n"
     "  --inspect             guard the arena and the heap too, which spoils the metrics\n"
     "  --unguarded           do not check any guard\n"
     "  --read_only=N         write-protect this input, in a build with the sanitizers\n"
@@ -58,8 +60,11 @@ static bool set_value(flag *found, const char *value) {
 }
 
 bool crossproof_parse_options(int argc, char **argv, runner_options *options) {
-    *options = (runner_options){
-        .alignments = "", .max_instructions = UINT64_MAX, .read_only = UINT64_MAX};
+    *options = (runner_options){.alignments = "",
+                                .state = "",
+                                .max_instructions = UINT64_MAX,
+                                .traced_calls = UINT64_MAX,
+                                .read_only = UINT64_MAX};
     flag flags[] = {
         {"--model_path", .text = &options->model_path},
         {"--method", .text = &options->method},
@@ -68,6 +73,8 @@ bool crossproof_parse_options(int argc, char **argv, runner_options *options) {
         {"--prefill", .text = &options->prefill},
         {"--alignments", .text = &options->alignments},
         {"--max_instructions", .number = &options->max_instructions},
+        {"--state", .text = &options->state},
+        {"--traced_calls", .number = &options->traced_calls},
         {"--repeats", .number = &options->repeats},
         {"--read_only", .number = &options->read_only},
         {"--trace", .is_on = &options->trace},

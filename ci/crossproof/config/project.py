@@ -19,7 +19,7 @@ from crossproof.config.ci import Ci
 from crossproof.config.docker import Docker
 from crossproof.config.metrics import METRICS
 from crossproof.config.standalone import Standalone
-from crossproof.tensors.spec import Signature
+from crossproof.tensors.spec import MAX_CALLS, Signature
 
 ExpectedFailure = Literal["mismatch", "fault", "timeout", "over-budget", "build-error", "error"]
 ToolchainChoice = Literal["auto", "licensed", "open"]
@@ -131,14 +131,25 @@ class Constant(Schema):
         return {"file": value} if isinstance(value, str) else value
 
 
+def _as_range(written: Any) -> Any:
+    return written if isinstance(written, list | tuple | dict) else (written, written)
+
+
+Range = Annotated[tuple[float, float], BeforeValidator(_as_range)]
+
+
 class Model(Schema):
     path: Annotated[str, Field(min_length=1)]
     name: str | None = None
     runner: Names = ()
     make: Make | None = None
     inputs: Annotated[Many[str], Field(min_length=1)] | None = None
-    ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
-    """Bounds for `random` and `edges`, by an input's name or position."""
+    ranges: dict[str, Range] = Field(default_factory=dict)
+    """Bounds for `random` and `edges`, by an input's name or position. One value pins it."""
+    state: dict[str, str] = Field(default_factory=dict)
+    """For an input, the output that feeds it on the next call. Both by name or position."""
+    calls: Annotated[int, Field(ge=1, le=MAX_CALLS)] | None = None
+    """For each generated input set."""
     tolerance: Tolerance = Tolerance()
     budget: Budget = Budget()
     xfail: Many[Xfail] = ()

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import subprocess
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 
 import psutil
@@ -44,11 +45,8 @@ class LocalExecutor:
                 if error.errno == errno.ENOEXEC
                 else "Check that it is installed, and on a file system that allows execution.",
             ) from error
-        limits = step.limits
         with reaper.watching(child.pid):
-            ending, output = self._supervisor.finish(
-                child, limits.seconds, limits.output_bytes, limits.file_bytes
-            )
+            ending, output = self._supervisor.finish(child, **asdict(step.limits))
         return Outcome(step, ending, child.returncode, output, requests=watch.take())
 
 

@@ -38,6 +38,9 @@ class Limits:
     """A child that prints more is ended."""
     file_bytes: int | None = None
     """The largest file that the child may write."""
+    calls: int = 1
+    stream: str = ""
+    """For a runner: `seconds` starts afresh with each call that this record stream shows."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 
-from crossproof.execute.deadline import Deadline
+from crossproof.execute.deadline import CallWatch, Deadline
 
 _POLL_SECONDS = 0.05
 
@@ -63,14 +63,18 @@ class Supervisor:
         seconds: float,
         output_bytes: int,
         file_bytes: int | None,
+        calls: int = 1,
+        stream: str = "",
     ) -> tuple[Ending, str]:
         """Returns how the child ended and what it printed. Its whole group is then gone."""
         output = bytearray()
         with child:
             try:
-                limit_resources(child.pid, seconds, file_bytes)
+                limit_resources(child.pid, seconds * calls, file_bytes)
                 deadline = Deadline(seconds, lambda: self._tree_cpu_seconds(child.pid))
-                ending = self._watch(child, deadline, output_bytes, output)
+                ending = self._watch(
+                    child, deadline, CallWatch(stream, calls), output_bytes, output
+                )
             finally:
                 # Also after a clean exit: the child may have left children of its own.
                 with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -78,7 +82,12 @@ class Supervisor:
         return ending, output[:output_bytes].decode(errors="replace")
 
     def _watch(
-        self, child: subprocess.Popen[bytes], deadline: Deadline, most: int, output: bytearray
+        self,
+        child: subprocess.Popen[bytes],
+        deadline: Deadline,
+        calls: CallWatch,
+        most: int,
+        output: bytearray,
     ) -> Ending:
         assert child.stdout is not None
         pause = 0.0002
@@ -99,6 +108,8 @@ class Supervisor:
                     pause = min(pause * 1.5, _POLL_SECONDS)
                 if len(output) > most:
                     return Ending.OUTPUT_LIMIT
+                if not exited and calls.has_started_another():
+                    deadline.renew()
                 if not exited and deadline.passed():
                     return Ending.TIMED_OUT
         raise Cancelled

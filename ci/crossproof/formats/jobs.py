@@ -9,8 +9,10 @@ from pydantic import NonNegativeInt
 
 from crossproof.base.schema import Schema
 from crossproof.config.project import Model
+from crossproof.formats.traces import MAX_CASE_BYTES
 from crossproof.tensors.layers import Network
 from crossproof.tensors.spec import Signature
+from crossproof.tensors.state import StatePairs
 
 JOB_FILE = "job.json"
 ANSWER_FILE = "answer.json"
@@ -74,6 +76,12 @@ class ReferenceJob(Schema):
     """Where each run's intermediate tensors may be written, as TRACE records."""
     calls: tuple[int, ...] = ()
     """Each run's place in its case. A model with state is reset before each 0, and only then."""
+    trace_bytes: int = MAX_CASE_BYTES
+    """Once a case's traces take this much, the rest would be of no use."""
+    screened: tuple[str, ...] = ()
+    """Those of `outputs` for which `undefined` is wanted."""
+    state: StatePairs = ()
+    """In each run but a case's first, these inputs are to be those outputs of the run before."""
 
 
 class Referenced(Schema):
@@ -85,6 +93,8 @@ class Referenced(Schema):
     """Why there is no file, for each of the job's `outputs` that could not be computed."""
     follows_calls: bool = False
     """Whether it carries a model's state from call to call, as the job's `calls` asks."""
+    feeds_state: bool = False
+    """Whether it did as the job's `state` asks. If not, it gets a job for each call."""
     undefined: dict[str, str] = {}  # noqa: RUF012
     """Why the model's own rules give no meaning to one that was. `edges` then leaves it out."""
     arena: NonNegativeInt | None = None

@@ -69,6 +69,16 @@ class LayerError(_Extensible):
     diverges: bool
 
 
+class CallErrors(_Extensible):
+    """A stream's largest error in each call. None stands for NaN or infinity."""
+
+    errors: tuple[float | None, ...]
+    stride: int = 1
+    """How many calls each entry is the largest of."""
+    first_wrong: int | None = None
+    """Counting from 1."""
+
+
 class Waived(_Extensible):
     check: str
     reason: str
@@ -82,6 +92,7 @@ class Details(_Extensible):
     outputs: tuple[OutputSample, ...] = ()
     layers: tuple[LayerError, ...] = ()
     """In the order that they ran."""
+    calls: CallErrors | None = None
 
 
 class PartialCheck(_Extensible):

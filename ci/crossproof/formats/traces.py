@@ -16,6 +16,8 @@ MAX_CALL_BYTES = 32 << 20
 """Past this, the largest tensors are folded."""
 MAX_CASE_BYTES = 4 << 20
 """Once a case's tensors take this much, its later calls go without."""
+MAX_SEQUENCE_BYTES = 32 << 20
+"""The same, for the frames of a stream."""
 MAX_BUNDLE_BYTES = 1 << 30
 FOLDED_SIZE = "folded_size"
 """A METRIC: a tensor with more elements than this is folded."""

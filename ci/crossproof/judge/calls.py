@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crossproof.base.wording import at_most, indented
+from crossproof.base.wording import at_most, counted, indented
 from crossproof.config.project import Tolerance
 from crossproof.formats.bundle.manifest import Runnable
 from crossproof.formats.results import Details
@@ -131,7 +131,7 @@ def _why_no_layer(
     elif work.trace and work.trace.file is None:
         line = f"No intermediate tensors were compared: {work.trace.note}"
     elif work.trace and index >= len(work.trace.calls):
-        line = "The bundle has no room for this call's intermediate tensors."
+        line = f"The bundle has room for the layers of {counted(len(work.trace.calls), 'call')}."
     elif work.trace and trace is not None:
         line = f"It traced no tensor that {work.trace.note} traced too."
     return divergence.Divergence((line,) if line else ())

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from crossproof.base.wording import counted
+from crossproof.base.wording import at_most, counted
 from crossproof.config.checks import in_order
 from crossproof.formats.bundle.manifest import BundledCase, Finding, Runnable
 from crossproof.formats.results import Details, Failure, Result, Waived
 from crossproof.judge.budgets import check_budget, measure
 from crossproof.judge.calls import Answers, CallVerdict, judge_call
+from crossproof.judge.sequences import call_errors
 from crossproof.records import Stream
 
 ALL_WAIVED = "Every check that could have run is waived."
+_TIES_NAMED = 4
 
 
 def result_for(case: BundledCase, status: str, message: str = "", **fields: Any) -> Result:
@@ -73,11 +75,12 @@ def judge_run(
         )
         for index, call in enumerate(calls)
     ]
+    errors = [each.max_abs_error for each in verdicts]
     notes = [*work.notes, *_fewer_calls(work, len(calls), planned)]
     # A call that passes shows the layers after the tie to be sound.
     if any(each.status == "pass" and each.has_layers for each in verdicts):
         tied = [index for index, each in enumerate(verdicts) if each.tie]
-        notes += [_left_out_for_a_tie(index, verdicts[index].tie) for index in tied]
+        notes += at_most(_TIES_NAMED, [_left_out_for_a_tie(i, verdicts[i].tie) for i in tied])
         verdicts = [CallVerdict() if each.tie else each for each in verdicts]
     worst = min(verdicts, key=lambda each: (each.status != "mismatch", each.status == "pass"))
     tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
@@ -95,6 +98,10 @@ def judge_run(
     if status == "pass" and not checks:
         status, message = "skip", ALL_WAIVED
     warnings = dict.fromkeys([*work.warnings, *(text for v in verdicts for text in v.warnings)])
+    wrong_call, details = None if worst.status == "pass" else verdicts.index(worst), worst.details
+    if work.is_sequence and len(calls) > 1 and "outputs" in checks:
+        by_call = call_errors(errors, wrong_call)
+        details = (details or Details()).model_copy(update={"calls": by_call})
     result = result_for(
         case,
         status,
@@ -106,9 +113,9 @@ def judge_run(
         warnings=tuple(warnings),
         notes=tuple(notes),
         reference=work.reference,
-        details=worst.details,
+        details=details,
     )
-    return Judged(result, None if worst.status == "pass" else verdicts.index(worst))
+    return Judged(result, wrong_call)
 
 
 def _fewer_calls(work: Runnable, made: int, planned: int) -> list[str]:

@@ -20,7 +20,7 @@ from crossproof.judge.tolerance import with_atols
 from crossproof.package.expected import Expected, LayerTrace, Question
 from crossproof.package.host_checks import HostVerdict, check_on_host
 from crossproof.package.host_runs import HostRuns
-from crossproof.package.inputs import Stimulus, calls_for
+from crossproof.package.inputs import Feed, Stimulus, feed_for
 from crossproof.package.references.layers import LayerReferences
 from crossproof.package.references.settling import Settled, settle
 from crossproof.plan import standalone
@@ -109,13 +109,11 @@ class Evidence:
         def unasked(stimulus: Stimulus) -> Settled | Question:
             prepared = host.build.prepared[stimulus.program]
             assert isinstance(prepared, PreparedProgram)
-            calls = calls_for(stimulus, prepared.answer.signature, seed)
-            question = Question(prepared.answer, self._timeouts[stimulus.program], ())
-            return (
-                Settled(question, calls)
-                if isinstance(calls, Failure)
-                else replace(question, calls=calls)
-            )
+            feed = feed_for(stimulus, prepared.answer, seed)
+            question = Question(prepared.answer, self._timeouts[stimulus.program], Feed())
+            if isinstance(feed, Failure):
+                return Settled(question, feed)
+            return replace(question, feed=feed)
 
         made = host.workspace.each("", unasked, dict.fromkeys(stimuli))
         unfed = {stimulus: each for stimulus, each in made.items() if isinstance(each, Settled)}

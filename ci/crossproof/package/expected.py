@@ -1,7 +1,7 @@
 """What a reference is asked, what it gives, and how that is kept for a bundle."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from crossproof.formats.bundle.manifest import Atols
 from crossproof.formats.jobs import Prepared
 from crossproof.judge import tolerance
 from crossproof.judge.compare import compare
-from crossproof.package.inputs import Stimulus, write_calls
+from crossproof.package.inputs import Feed, Stimulus, write_calls
 from crossproof.plan.cases import Program
 from crossproof.records import Call
 from crossproof.tensors.generated import InputCall, bounds_of
@@ -26,7 +26,19 @@ class Question:
     prepared: Prepared
     timeout: float
     """For one call."""
-    calls: Sequence[InputCall]
+    feed: Feed
+
+    @property
+    def calls(self) -> Sequence[InputCall]:
+        return self.feed.calls
+
+    @property
+    def room_for_layers(self) -> int:
+        """In bytes. Once the calls' tensors take this much, the later calls go without."""
+        return traces.MAX_SEQUENCE_BYTES if self.feed.is_sequence else traces.MAX_CASE_BYTES
+
+    def with_calls(self, calls: Sequence[InputCall]) -> "Question":
+        return replace(self, feed=replace(self.feed, calls=calls))
 
     @property
     def inputs(self) -> list[Call]:
@@ -38,8 +50,13 @@ class Question:
         if not any(is_float(spec.dtype) for spec in specs):
             return []
         ranges = stimulus.program.model.settings.ranges
-        # Only edges lie on their bounds.
-        bounds = bounds_of(specs, ranges) if stimulus.input_set.is_edges else [None] * len(specs)
+        # Only edges and pinned inputs lie on their bounds.
+        bounds = [
+            each if stimulus.input_set.is_edges or (each and each[0] == each[1]) else None
+            for each in bounds_of(specs, ranges)
+        ]
+        for index, _ in self.feed.state:
+            bounds[index] = None
         return [[tolerance.nudged(call, bounds, way) for call in self.inputs] for way in (1, -1)]
 
 
@@ -113,7 +130,7 @@ def keep(
 ) -> Expected:
     """`runs` has the calls as they were asked, and then both nudged runs, if both came off."""
     paths: list[Path] = []
-    atols, room = [], traces.MAX_CASE_BYTES
+    atols, room = [], question.room_for_layers
     for index, (inputs, plain) in enumerate(zip(question.inputs, runs[0], strict=True)):
         moved = [run[index] for run in runs[1:]] if len(runs) == 3 else []
         atols.append(_atols(stimulus, question, inputs, plain, moved))

@@ -25,6 +25,7 @@ from crossproof.run.invocation import Invocation
 from crossproof.run.leaks import find_leak
 
 _SECONDS_AFTER_A_FAILURE = 10
+_SLOWDOWN_WHEN_WATCHED = 2
 
 
 @dataclass
@@ -88,7 +89,7 @@ class _Checker:
         if isinstance(ready, Failure):
             return ready
         device, invocation = ready
-        timeout = invocation.timeout * (len(self._question.calls) if watched else 1)
+        timeout = invocation.timeout * (_SLOWDOWN_WHEN_WATCHED if watched else 1)
         return device, replace(invocation, timeout=timeout).with_options(inspect=True)
 
     def _could_not(self, what: str, failure: Failure) -> None:

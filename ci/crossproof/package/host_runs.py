@@ -62,6 +62,7 @@ class HostRuns:
             inputs=stimulus.inputs_path(self.workspace.work),
             model=program.model.path if program.runner.loads_model else None,
             timeout=question.timeout,
+            calls=len(question.calls),
             libraries={each.name: each for each in image.libraries},
             files=files,
             project=self.plan.project.root,

@@ -1,22 +1,27 @@
 """Makes the calls of each input set."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossproof import records
 from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
 from crossproof.base.hashing import short_hash
+from crossproof.formats.jobs import Prepared
 from crossproof.formats.results import Failure
 from crossproof.plan.cases import InputSet, Program
+from crossproof.plan.standalone import ONE_CALL_ONLY
 from crossproof.tensors import generated
 from crossproof.tensors.generated import InputCall
-from crossproof.tensors.spec import Signature
-from crossproof.tensors.tensor_files import read_tensors
+from crossproof.tensors.spec import MAX_TENSOR_BYTES, Array, InputSpec
+from crossproof.tensors.state import StatePairs, state_pairs
+from crossproof.tensors.tensor_files import read_calls
 
 MAX_INSTRUCTIONS = 500_000_000
 """A case starts no further call once it has run this many."""
 _RANDOM_CALLS = 3
+_CALLS_WITH_STATE = 8
 
 
 @dataclass(frozen=True)
@@ -43,23 +48,78 @@ class Stimulus:
         return self.expected_path(work).with_suffix(f".{call}.trace")
 
 
-def calls_for(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall] | Failure:
+@dataclass(frozen=True)
+class Feed:
+    """The calls of one stimulus, and how they hang together."""
+
+    calls: Sequence[InputCall] = ()
+    """Until the reference has unrolled them, every call has the first one's state."""
+    state: StatePairs = ()
+    is_sequence: bool = False
+    """Whether they are the frames of a stream, rather than a few repeats."""
+    is_as_asked: bool = False
+    """Whether the user chose their number, so that none may be left out to save time."""
+
+
+def feed_for(stimulus: Stimulus, prepared: Prepared, seed: int) -> Feed | Failure:
     try:
-        return _calls(stimulus, signature, seed)
+        return _feed(stimulus, prepared, seed)
     except UsageError as error:
         return Failure.from_error(error, f"{stimulus.program.model.shown_path}: ")
 
 
-def _calls(stimulus: Stimulus, signature: Signature, seed: int) -> list[InputCall]:
+def _feed(stimulus: Stimulus, prepared: Prepared, seed: int) -> Feed:
+    specs, settings = prepared.signature.inputs, stimulus.program.model.settings
+    state = state_pairs(settings.state, prepared.signature)
+    pins = generated.pinned(specs, settings.ranges)
+    implied = {index: generated.at_rest(specs[index]) for index, _ in state} | pins
+    has_state = bool(state) or prepared.keeps_state
+    if file := stimulus.input_set.file:
+        recorded, is_sequence = read_calls([file], specs, "input", implied)
+        _require_pins(file, recorded, pins, specs)
+        calls = [InputCall([(implied | each)[i] for i in range(len(specs))]) for each in recorded]
+        if is_sequence and len(calls) > 1 and stimulus.program.is_called_once:
+            raise UsageError(f"{shown(file)} holds {len(calls):,} calls.", ONE_CALL_ONLY)
+        return Feed(calls if is_sequence else calls * 2, state, is_sequence, is_sequence)
+    count = settings.calls or (_CALLS_WITH_STATE if has_state else None)
+    if count and count * sum(each.size for each in specs) > MAX_TENSOR_BYTES:
+        raise UsageError(f"The inputs of {count:,} calls are over 1 GiB.", "Ask for fewer `calls`.")
+    calls = [
+        replace(each, tensors=[implied.get(i, tensor) for i, tensor in enumerate(each.tensors)])
+        for each in _generated(stimulus, specs, seed, count)
+    ]
+    return Feed(calls, state, count is not None, settings.calls is not None)
+
+
+def _generated(
+    stimulus: Stimulus, specs: Sequence[InputSpec], seed: int, count: int | None
+) -> list[InputCall]:
     """Equal calls show state that is kept by accident, and unequal ones a stale result."""
-    specs, ranges = signature.inputs, stimulus.program.model.settings.ranges
-    if stimulus.input_set.file:
-        return [InputCall(read_tensors([stimulus.input_set.file], specs, "input"))] * 2
+    ranges = stimulus.program.model.settings.ranges
     if stimulus.input_set.name == "ones":
-        return [InputCall(generated.ones(specs))] * 2
+        return [InputCall(generated.ones(specs))] * (count or 2)
     if stimulus.input_set.is_edges:
-        return generated.edges(specs, seed, ranges)
-    return [InputCall(generated.random(specs, seed, ranges, call)) for call in range(_RANDOM_CALLS)]
+        kinds = generated.edges(specs, seed, ranges)
+        count = count or len(kinds)
+        # In stretches, since state takes a while to reach its own extremes.
+        return [kinds[index * min(len(kinds), count) // count] for index in range(count)]
+    indices = range(count or _RANDOM_CALLS)
+    return [InputCall(generated.random(specs, seed, ranges, index)) for index in indices]
+
+
+def _require_pins(
+    file: Path,
+    calls: Sequence[Mapping[int, Array]],
+    pins: Mapping[int, Array],
+    specs: Sequence[InputSpec],
+) -> None:
+    for index, value in pins.items():
+        if any((call.get(index, value) != value).any() for call in calls):
+            raise UsageError(
+                f"{shown(file)} gives input {specs[index].name or index} another value than "
+                f"{value.flat[0]}, at which `ranges` pins it.",
+                "Leave it out of the file, or change the pin.",
+            )
 
 
 def write_calls(path: Path, calls: Sequence[records.Call]) -> Path:

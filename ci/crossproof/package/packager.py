@@ -164,7 +164,7 @@ class _Packer:
             declared = guest_files(program, self._plan.project.root)
         except UsageError as error:
             return Failure.from_error(error, f"{program.model.shown_path}: ")
-        calls = self._evidence.settled[stimulus].question.calls
+        feed = self._evidence.settled[stimulus].question.feed
         trace = self._evidence.trace(stimulus, files, self._roots)
         if trace and prepared.answer.traces_uncounted and Elf.read(image.path).symbols(_UNCOUNTED):
             trace = trace.model_copy(update={"is_uncounted": True})
@@ -183,8 +183,10 @@ class _Packer:
             trace=trace,
             guest_files={name: files.add(path) for name, path in declared.items()},
             atols=expected.atols,
-            call_names=tuple(each.name for each in calls if each.name),
-            max_instructions=MAX_INSTRUCTIONS if len(calls) > 1 else None,
+            call_names=tuple(each.name for each in feed.calls if each.name),
+            max_instructions=None if feed.is_as_asked or len(feed.calls) < 2 else MAX_INSTRUCTIONS,
+            state=feed.state,
+            is_sequence=feed.is_sequence,
             reference_may_forget=expected.may_forget,
             checks=program.checks,
             checked=in_order(on_host.checked),

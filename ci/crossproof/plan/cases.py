@@ -104,11 +104,9 @@ class Program:
         return tuple(check for check in CHECKS if check not in waived)
 
     @property
-    def takes_one_call(self) -> bool:
-        """Where the program cannot be called again, or its reference could not follow."""
-        is_standalone = self.standalone or (self.reference and self.reference.standalone)
-        is_stored = self.model.stored_outputs is not None
-        return bool(is_standalone) or is_stored or "calls" not in self.checks
+    def is_called_once(self) -> bool:
+        """Whether it, or its reference, cannot be called again."""
+        return bool(self.standalone or (self.reference and self.reference.standalone))
 
     def runner_on(self, target: PlannedTarget) -> Runner:
         return self.runner.on(target.name, target.kind)

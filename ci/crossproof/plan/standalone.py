@@ -6,6 +6,7 @@ from crossproof.base.errors import UsageError
 from crossproof.plan.cases import InputSet, Program
 
 ONLY_SET = InputSet("tests")
+ONE_CALL_ONLY = "A program with its own `main` is called once. Test the stream with an engine."
 
 
 def input_sets(program: Program) -> tuple[InputSet, ...]:
@@ -44,6 +45,8 @@ def _problem(program: Program) -> tuple[str, str] | None:
         )
     if settings is None:
         return None
+    if model.state or (model.calls or 1) > 1:
+        return "is standalone, so it takes no `state` or `calls`.", ONE_CALL_ONLY
     if bool(settings.test_pattern) != bool(settings.min_tests):
         return "has only one of `test_pattern` and `min_tests`.", "Give both under `standalone`."
     if settings.is_test_executable:

@@ -17,10 +17,11 @@ from crossproof.config.project_file import ProjectFile
 from crossproof.config.yaml_file import Table
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import BundledCase, Runnable
+from crossproof.formats.jobs import Prepared
 from crossproof.formats.results import Failure, PlanRecord, Result, Results
 from crossproof.judge.tolerance import default_atol
 from crossproof.judge.verdict import judge_failure
-from crossproof.package.inputs import Stimulus, calls_for
+from crossproof.package.inputs import Stimulus, feed_for
 from crossproof.plan.cases import Program
 from crossproof.plan.models import collect_models
 from crossproof.plan.selection import EVERYTHING
@@ -112,10 +113,15 @@ def _case(
     if other.inputs is None and len(loaders) == 1 and _same_inputs(signature, work.signature):
         inputs_name, inputs = case.label.inputs, _first_inputs(bundle, work)
     else:
-        calls = calls_for(Stimulus(program, input_set), signature, seed=0)
-        if isinstance(calls, Failure):
-            raise UsageError(calls.message)
-        inputs_name, inputs = input_set.name, calls[0].tensors
+        feed = feed_for(Stimulus(program, input_set), Prepared(signature=signature), seed=0)
+        if isinstance(feed, Failure):
+            raise UsageError(feed.message)
+        if feed.is_sequence and len(feed.calls) > 1:
+            raise UsageError(
+                f"{other.inputs} holds {len(feed.calls):,} calls, and --model makes one.",
+                f"Test a sequence with `crossproof test {shown(other.path)}`.",
+            )
+        inputs_name, inputs = input_set.name, feed.calls[0].tensors
     if other.expected:
         expected = read_tensors(other.expected, signature.outputs, "output")
     else:  # They only shape the output buffers, and are never compared.

@@ -21,6 +21,8 @@ class Attempt(NamedTuple):
     end: Completed | Failure
     call: int | None = None
     """The one that went wrong."""
+    has_drifted: bool = False
+    """Whether that is only through what earlier calls left in its `state`."""
 
     def updated(self, **fields: object) -> "Attempt":
         return self._replace(result=self.result.model_copy(update=fields))

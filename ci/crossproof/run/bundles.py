@@ -88,8 +88,10 @@ def run_bundles(
 
 
 def _is_long(bundle: Bundle, case: BundledCase) -> bool:
-    """Going by the size of its layers. It would outstay a shared emulator, and then run again."""
+    """Going by its calls and its layers. It would outstay a shared emulator, and run again."""
     work = case.work
+    if isinstance(work, Runnable) and work.is_sequence and not work.max_instructions:
+        return True
     first = work.trace.file if isinstance(work, Runnable) and work.trace else None
     return first is not None and bundle.file(first).stat().st_size > _LONG_TRACE_BYTES
 

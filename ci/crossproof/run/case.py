@@ -27,8 +27,9 @@ from crossproof.judge.verdict import (
 )
 from crossproof.run.attempts import Attempt, CaseOnDevice
 from crossproof.run.device import DeviceUnderTest
+from crossproof.run.drift import without_drift
 from crossproof.run.ending import Completed
-from crossproof.run.invocation import HarnessOptions, Invocation, alignments_of
+from crossproof.run.invocation import HarnessOptions, Invocation, alignments_of, state_option
 from crossproof.run.kept_state import keeps_state, with_each_call_alone
 from crossproof.run.second_run import run_again
 from crossproof.tensors.layers import Network
@@ -56,6 +57,7 @@ def invocation_of(bundle: Bundle, case: BundledCase, timeout: float | None = Non
         network=lambda: _network(bundle, work),
         options=HarnessOptions(
             alignments=alignments_of(work.signature),
+            state=state_option(work.state),
             max_instructions=work.max_instructions,
             unguarded=case.waives("memory"),
         ),
@@ -82,14 +84,12 @@ def run_case(
         bool(work.trace and work.trace.is_uncounted and answers.layers) and "layers" in work.checks
     )
     invocation = invocation_of(bundle, case, timeout)
-    invocation = replace(invocation, prefill=prefill_for(answers.outputs), trace=trace)
+    calls, traced = len(answers.outputs), len(answers.layers)
+    invocation = replace(invocation, calls=calls, prefill=prefill_for(answers.outputs), trace=trace)
+    if work.is_sequence and 0 < traced < calls:
+        invocation = invocation.with_options(traced_calls=traced)
     subject = CaseOnDevice(device, case, work, answers, invocation)
     first = _first_run(subject)
-    if first.result.status == "timeout" and first.call:
-        # It was getting on with its calls, and each may take as long as a case with only one.
-        patient = replace(invocation, timeout=invocation.timeout * len(answers.outputs))
-        subject = replace(subject, invocation=patient)
-        first = _first_run(subject)
     if work.unchecked and isinstance(first.end, Completed):
         return judge_unchecked(case, work.unchecked), work.unchecked.log + first.end.log
     last, findings = _examined(subject, first)
@@ -122,6 +122,8 @@ def _examined(subject: CaseOnDevice, first: Attempt) -> tuple[Attempt, list[Find
     last, leak = run_again(subject, first)
     if leak:  # The target's has the allocation's line.
         findings = [*(each for each in findings if each.check != "calls"), leak]
+    if work.state and last.result.status == "mismatch" and last.call:
+        last = without_drift(subject, last)
     if work.reference_may_forget and keeps_state(subject, last):
         last = with_each_call_alone(subject, first.end)
     return last, findings
@@ -135,15 +137,18 @@ def _explained(subject: CaseOnDevice, attempt: Attempt) -> Result:
     if index is None:
         return with_lines(result, work.image.hints)
     given = f", on {work.call_names[index]}" if index < len(work.call_names) else ""
-    which = f"call {index + 1} of {len(subject.answers.outputs)}{given}"
-    if not work.reference_may_forget and keeps_state(subject, attempt):
+    which = f"{index + 1} of {len(subject.answers.outputs)}{given}"
+    if not (work.reference_may_forget or attempt.has_drifted) and keeps_state(subject, attempt):
         message = (
-            f"The first call is right, and a later one is not: {which}.\n"
+            f"The first call is right, and a later one is not: call {which}.\n"
             "Made as a first call it is right, so the model keeps state from one call to the "
             f"next that the reference does not.\n{result.message}"
         )
         return result.model_copy(update={"message": message})
-    lines = [f"This was {which}."] if index or given else []
+    lines = [f"This was call {which}."] if index or given else []
+    if work.is_sequence and result.status == "mismatch":
+        message = f"First wrong call: {which}. {result.message}"
+        result, lines = result.model_copy(update={"message": message}), []
     if result.status == "mismatch":
         lines += [*work.mismatch_hints, *short_enum_hint(subject.invocation.image)]
     return with_lines(result, [*lines, *work.image.hints])

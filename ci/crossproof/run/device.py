@@ -112,7 +112,9 @@ class DeviceUnderTest:
     def _step(self, invocation: Invocation, case: CaseFolder) -> Step:
         """A driver gives it its folder."""
         emulator = self.emulator
-        limits = Limits(seconds=invocation.timeout, file_bytes=MAX_FILE_BYTES)
+        limits = Limits(
+            seconds=invocation.timeout, file_bytes=MAX_FILE_BYTES, calls=invocation.calls
+        )
         if invocation.is_standalone:
             limits = replace(limits, output_bytes=_MAX_PRINTOUT_BYTES)
         return Step(

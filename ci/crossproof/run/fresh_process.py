@@ -44,7 +44,8 @@ class FreshProcess:
     def _run_in(self, folder: Path, step: Step, case: CaseFolder) -> Ran | Failure:
         case.fill(folder)
         result, roots = folder / case.result, Roots(((".", folder), *step.roots.folders))
-        step = replace(step, cwd=folder, outputs=[result], roots=roots)
+        limits = replace(step.limits, stream=str(result))
+        step = replace(step, cwd=folder, outputs=[result], roots=roots, limits=limits)
         outcome = self._workspace.executor.run(step)
         written = None
         if result.is_file() and not result.is_symlink():  # A link would be read with our rights.

@@ -9,6 +9,7 @@ from typing import Any
 from crossproof import records
 from crossproof.tensors.layers import Network
 from crossproof.tensors.spec import Signature
+from crossproof.tensors.state import StatePairs
 
 IMAGE = "./runner.elf"
 MAX_FILE_BYTES = 2 << 30
@@ -22,7 +23,9 @@ class HarnessOptions:
     """Each is the runner's flag of the same name, and is passed only if it is set."""
 
     alignments: tuple[int, ...] = ()
+    state: tuple[int, ...] = ()
     max_instructions: int | None = None
+    traced_calls: int | None = None
     repeats: int | None = None
     read_only: int | None = None
     inspect: bool = False
@@ -30,12 +33,18 @@ class HarnessOptions:
 
     @property
     def flags(self) -> list[str]:
-        alignments = ",".join(map(str, self.alignments)) or None
-        values = vars(self) | {"alignments": alignments}
+        values = {
+            name: ",".join(map(str, each)) or None if isinstance(each, tuple) else each
+            for name, each in vars(self).items()
+        }
         given = {
             name: each for name, each in values.items() if each is not None and each is not False
         }
         return [f"--{name}" if each is True else f"--{name}={each}" for name, each in given.items()]
+
+
+def state_option(pairs: StatePairs) -> tuple[int, ...]:
+    return tuple(number for pair in pairs for number in pair)
 
 
 def alignments_of(signature: Signature) -> tuple[int, ...]:
@@ -54,6 +63,8 @@ class Invocation:
     inputs: Path | None
     model: Path | None
     timeout: float
+    """For each call."""
+    calls: int = 1
     prefill: Sequence[records.Call] | None = None
     """What the output buffers hold as each call starts."""
     fresh: bool = False

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError
 from crossproof.tensors.spec import Array, InputSpec, float_info, is_float, numpy_dtype
+from crossproof.tensors.state import position
 
 Range = tuple[float, float]
 
@@ -66,14 +67,24 @@ def edges(specs: Sequence[InputSpec], seed: int, ranges: Mapping[str, Range]) ->
 
 
 def bounds_of(specs: Sequence[InputSpec], ranges: Mapping[str, Range]) -> list[Range | None]:
-    known = [spec.name for spec in specs if spec.name] + [str(i) for i in range(len(specs))]
     for name in ranges:
-        if name not in known:
-            raise UsageError(f"`ranges` names no input '{name}'.", choices_remedy(name, known))
+        position(specs, name, "`ranges` names no input")
     return [
         ranges.get(spec.name) or ranges.get(str(index)) or spec.range
         for index, spec in enumerate(specs)
     ]
+
+
+def pinned(specs: Sequence[InputSpec], ranges: Mapping[str, Range]) -> dict[int, Array]:
+    """By position, the inputs that `ranges` leaves only one value."""
+    bounds_of(specs, ranges)
+    written = ((i, ranges.get(spec.name) or ranges.get(str(i))) for i, spec in enumerate(specs))
+    single = {index: each for index, each in written if each and each[0] == each[1]}
+    return {i: random([specs[i]], 0, {"0": each})[0] for i, each in single.items()}
+
+
+def at_rest(spec: InputSpec) -> Array:
+    return np.full(spec.shape, spec.zero_point, numpy_dtype(spec.dtype))
 
 
 def noise(stream: str, shape: tuple[int, ...]) -> Array:

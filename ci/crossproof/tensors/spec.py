@@ -12,6 +12,7 @@ from crossproof.base.schema import Many, Schema
 Array = np.ndarray[Any, np.dtype[Any]]
 
 MAX_RANK = 8
+MAX_CALLS = 100_000
 MAX_ALIGNMENT = 4096
 MAX_TENSOR_BYTES = 1 << 30
 

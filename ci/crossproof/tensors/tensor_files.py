@@ -2,20 +2,29 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.base.files import shown
-from crossproof.tensors.spec import Array, TensorSpec, describe, numpy_dtype
+from crossproof.tensors.spec import (
+    MAX_CALLS,
+    MAX_TENSOR_BYTES,
+    Array,
+    TensorSpec,
+    describe,
+    numpy_dtype,
+)
 from crossproof.tensors.stored_tensors import Named, StoredTensor, is_safetensors, list_tensors
 
 _WRITE_AGAIN = (
     "Write it again with onnx.numpy_helper.from_array. Under Git LFS, run `git lfs pull`."
 )
 _NAMES_SHOWN = 12
+_RESHAPE = "Reshape it, or set a dynamic dimension with `dims`."
+_FOR_A_SEQUENCE = " A sequence of calls has one more axis, before the others."
 
 
 def read_tensors(files: Sequence[Path], specs: Sequence[TensorSpec], role: str) -> list[Array]:
@@ -23,26 +32,78 @@ def read_tensors(files: Sequence[Path], specs: Sequence[TensorSpec], role: str) 
 
     `role` is input or output.
     """
-    source = ", ".join(map(shown, files))
+    stored = _match(files, specs, role, ())
+    return [
+        _conformed(each, specs[i], _title(files, specs, role, i), _RESHAPE)
+        for i, each in stored.items()
+    ]
+
+
+def read_calls(
+    files: Sequence[Path], specs: Sequence[TensorSpec], role: str, optional: Collection[int] = ()
+) -> tuple[list[dict[int, Array]], bool]:
+    """As `read_tensors`, by position, and whether the files hold a sequence.
+
+    A tensor with one more leading axis has an item for each call. Any other is the same in all.
+    The positions in `optional` may be left out.
+    """
+    fixed, varying = {}, {}
+    for index, stored in _match(files, specs, role, optional).items():
+        spec, title = specs[index], _title(files, specs, role, index)
+        if stored.shape and stored.shape[1:] == spec.shape:
+            whole = spec.model_copy(update={"shape": stored.shape})
+            if not 0 < stored.shape[0] <= MAX_CALLS or whole.size > MAX_TENSOR_BYTES:
+                raise UsageError(
+                    f"{title} has {stored.shape[0]:,} calls.",
+                    f"Give from 1 to {MAX_CALLS:,}, in at most 1 GiB.",
+                )
+            varying[index] = _conformed(stored, whole, title, _RESHAPE)
+        else:
+            fixed[index] = _conformed(stored, spec, title, _RESHAPE + _FOR_A_SEQUENCE)
+    if len(counts := {len(each) for each in varying.values()}) > 1:
+        each_has = (f"{specs[i].name or i} has {len(each):,}" for i, each in varying.items())
+        raise UsageError(
+            f"{', '.join(map(shown, files))}: its {role}s disagree on the number of calls: "
+            f"{', '.join(each_has)}.",
+            "Give each the same number of items along its first axis.",
+        )
+    calls = range(max(counts, default=1))
+    return [fixed | {i: each[call, ...] for i, each in varying.items()} for call in calls], bool(
+        varying
+    )
+
+
+def _title(files: Sequence[Path], specs: Sequence[TensorSpec], role: str, index: int) -> str:
+    return f"{', '.join(map(shown, files))}: {role} {specs[index].name or index}"
+
+
+def _match(
+    files: Sequence[Path], specs: Sequence[TensorSpec], role: str, optional: Collection[int]
+) -> dict[int, StoredTensor]:
     listed: Sequence[StoredTensor | Named]
     if len(files) == 1 and files[0].is_dir():
         listed = [StoredTensor.of(array) for array in _read_data_set(files[0], role, len(specs))]
     else:
         listed = [list_tensors(file) for file in files]
-    if len(listed) == 1 and isinstance(named := listed[0], dict):
-        arrays = [named[name]() for name in _names_in_order(files[0], list(named), specs, role)]
-    else:
-        arrays = [each for each in listed if isinstance(each, StoredTensor)]
-        if not len(arrays) == len(listed) == len(specs):
-            raise UsageError(
-                f"{source}: the model has {len(specs)} {role}s.",
-                "Save them all in one file with numpy.savez, by name or in order.",
-            )
-    remedy = "Reshape it, or set a dynamic dimension with `dims`."
-    return [
-        _conformed(array, spec, f"{source}: {role} {spec.name or index}", remedy)
-        for index, (array, spec) in enumerate(zip(arrays, specs, strict=True))
-    ]
+    named = listed[0] if len(listed) == 1 and isinstance(listed[0], dict) else None
+    is_whole = len(listed if named is None else named) == len(specs) and not (
+        named is not None and is_safetensors(files[0])
+    )
+    wanted = {
+        index: spec
+        for index, spec in enumerate(specs)
+        if is_whole or index not in optional or spec.name in (named or ())
+    }
+    if named is not None:
+        names = _names_in_order(files[0], list(named), list(wanted.values()), role)
+        return {index: named[name]() for index, name in zip(wanted, names, strict=True)}
+    arrays = [each for each in listed if isinstance(each, StoredTensor)]
+    if not len(arrays) == len(listed) == len(wanted):
+        raise UsageError(
+            f"{', '.join(map(shown, files))}: the model has {len(specs)} {role}s.",
+            "Save them all in one file with numpy.savez, by name or in order.",
+        )
+    return dict(zip(wanted, arrays, strict=True))
 
 
 def read_named(file: Path, name: str, spec: TensorSpec) -> Array:

@@ -25,6 +25,7 @@ from crossproof.formats.elf import Footprint
 from crossproof.formats.results import CaseLabel, Failure, SourceLine, TargetRecord
 from crossproof.store.installation import Package
 from crossproof.tensors.spec import OutputSpec, Signature
+from crossproof.tensors.state import StatePairs
 
 BUNDLE_FORMAT = 2
 """Format 1 lacks only keys that have defaults. Those give its cases the verdicts that they had."""
@@ -125,6 +126,10 @@ class Runnable(Schema):
     """What each call is given, where the set's name does not say."""
     max_instructions: PositiveInt | None = None
     """No further call starts once this many have run."""
+    state: StatePairs = ()
+    """The runner feeds back its own. `inputs` has the reference's, for every call."""
+    is_sequence: bool = False
+    """Whether the calls are the frames of a stream."""
     reference_may_forget: bool = False
     """Whether `expected` may be that of a first call each time, whatever state the model keeps."""
     checks: tuple[Check, ...] = ("outputs",)

@@ -7,8 +7,6 @@ from pathlib import Path
 import onnx
 from onnx import TensorProto, helper
 
-from crossproof import records
-from crossproof.formats import traces
 from crossproof.formats.jobs import Referenced, ReferenceJob
 from crossproof.frontends.onnx.graphs import (
     all_names,
@@ -22,6 +20,7 @@ from crossproof.frontends.onnx.network import tensor_numbers
 from crossproof.frontends.onnx.saturation import avoid_saturation
 from crossproof.frontends.onnx.session import NAME, RuntimeRefusal, Session
 from crossproof.frontends.onnx.undefined import first_undefined
+from crossproof.frontends.reference_runs import runs_of
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.tensors.spec import MAX_RANK
 
@@ -47,25 +46,29 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
         ) from error
 
     errors = {}
-    for source, destination in zip(job.inputs, job.outputs, strict=True):
-        inputs = records.decode_tensors((folder / source).read_bytes())
+    for run in runs_of(job, folder):
         try:
-            outputs = session.run(dict(zip(input_names, inputs, strict=True)), output_names)
+            outputs = session.run(dict(zip(input_names, run.inputs, strict=True)), output_names)
         except RuntimeRefusal as error:
-            errors[destination] = f"{NAME} refused these inputs: {error}"
+            errors[run.name] = f"{NAME} refused these inputs: {error}"
             continue
         tensors = [output for output in outputs if output is not None]
         if len(tensors) == len(outputs):
-            (folder / destination).write_bytes(records.encode(tensors))
+            run.outputs = tensors
         else:
-            errors[destination] = f"{NAME} gave an output that is not a numeric tensor"
+            errors[run.name] = f"{NAME} gave an output that is not a numeric tensor"
     del session
     undefined: dict[str, str] = {}
     with suppress(RuntimeRefusal):  # The layers then go uncompared.
-        undefined = _examine_layers(job, folder, model, nodes)
+        undefined = _examine_layers(job, folder, model, nodes) if job.traces or job.screened else {}
     reads = tuple(map(str, weight_files))
     return Referenced(
-        name=NAME, follows_calls=True, errors=errors, undefined=undefined, reads=reads
+        name=NAME,
+        follows_calls=True,
+        feeds_state=True,
+        errors=errors,
+        undefined=undefined,
+        reads=reads,
     )
 
 
@@ -81,26 +84,23 @@ def _examine_layers(
     listed = {value.name for value in model.graph.output}
     model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in numbers if n not in listed)
     session = Session(model) if numbers else None
-    undefined, traced_bytes = {}, 0
-    for index, source in enumerate(job.inputs):
-        inputs = records.decode_tensors((folder / source).read_bytes())
-        values = dict(zip(input_names, inputs, strict=True))
+    undefined, screened = {}, set(job.screened)
+    for run in runs_of(job, folder):
+        if not (run.wants_trace or run.name in screened):
+            continue
+        values = dict(zip(input_names, run.inputs, strict=True))
         with suppress(RuntimeRefusal):
             tensors = session.run(values, list(numbers)) if session else []
             values |= {
                 name: each for name, each in zip(numbers, tensors, strict=True) if each is not None
             }
-            trace = [
+            run.trace = [
                 (number, values[name])
                 for name, number in numbers.items()
                 if name in values and values[name].ndim <= MAX_RANK
             ]
-            traced_bytes *= bool(job.calls and job.calls[index])
-            if job.traces and trace and traced_bytes < traces.MAX_CASE_BYTES:
-                path = folder / job.traces[index]
-                traced_bytes += path.write_bytes(records.encode_trace(trace, {}))
-        if why := first_undefined(nodes, values):
-            undefined[job.outputs[index]] = why
+        if run.name in screened and (why := first_undefined(nodes, values)):
+            undefined[run.name] = why
     return undefined
 
 

@@ -19,6 +19,7 @@ import numpy as np
 from crossproof import records
 from crossproof.formats import traces
 from crossproof.formats.jobs import Referenced, ReferenceJob
+from crossproof.frontends.reference_runs import runs_of
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.frontends.tflite.graph import Tensor, TfliteModel, traced_by
 from crossproof.frontends.tflite.reader import read_model
@@ -33,21 +34,22 @@ _BOOKKEEPING_BYTES = 64 << 20
 
 def reference(package: Path, job: ReferenceJob, folder: Path) -> Referenced:
     runtime = _Runtime(package, Path(job.path))
-    errors, traced_bytes = {}, 0
-    for index, source in enumerate(job.inputs):
-        if not (index and job.calls and job.calls[index]):
+    errors = {}
+    for run in runs_of(job, folder):
+        if run.is_first:
             runtime.restart()
-            traced_bytes = 0
         try:
-            outputs = runtime.run(records.decode_tensors((folder / source).read_bytes()))
+            run.outputs = runtime.run(run.inputs)
+            run.trace = runtime.layers() if run.wants_trace else ()
         except _Refused as error:
-            errors[job.outputs[index]] = f"TFLite Micro refused these inputs: {error}"
-            continue
-        (folder / job.outputs[index]).write_bytes(records.encode(outputs))
-        if job.traces and traced_bytes < traces.MAX_CASE_BYTES:
-            content = records.encode_trace(runtime.layers(), {})
-            traced_bytes += (folder / job.traces[index]).write_bytes(content)
-    return Referenced(name=runtime.name, follows_calls=True, errors=errors, arena=runtime.arena())
+            errors[run.name] = f"TFLite Micro refused these inputs: {error}"
+    return Referenced(
+        name=runtime.name,
+        follows_calls=True,
+        feeds_state=True,
+        errors=errors,
+        arena=runtime.arena(),
+    )
 
 
 class _Refused(Exception):

@@ -49,12 +49,14 @@ def _limits(tensor: Tensor, operators: Sequence[Operator]) -> Iterator[tuple[flo
         position = each.inputs.index(tensor) if tensor in each.inputs and each.outputs else None
         if position == 0 and each.name in _RESHAPES:
             yield from _limits(each.outputs[0], operators)
-        elif position == 0 and each.name == "QUANTIZE" and tensor.dtype == "float32":
+        elif position == 0 and each.name == "QUANTIZE" and tensor.dtype in ("float32", "int32"):
             output = each.outputs[0]
             if output.is_plain and output.scale:
+                unit = output.scale / (tensor.scale or 1)
                 info = np.iinfo(output.dtype)
                 low, high = (
-                    (end - output.zero_point) * output.scale for end in (info.min, info.max)
+                    (end - output.zero_point) * unit + tensor.zero_point
+                    for end in (info.min, info.max)
                 )
                 yield low, high
         elif position == 1 and each.name == "GATHER" and (table := each.inputs[0]):

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from crossproof.base.errors import UsageError
+from crossproof.base.wording import counted
 from crossproof.formats.results import Failure
 from crossproof.package.expected import Computed, Expected, Question, Undefined, keep
 from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Stimulus, write_calls
 from crossproof.package.references.by_command import from_commands
 from crossproof.package.references.on_host import HostReferences
-from crossproof.tensors.tensor_files import read_tensors
+from crossproof.records import Call
+from crossproof.tensors.tensor_files import read_calls
 
 
 def compute_expected(
@@ -40,6 +42,16 @@ def compute_expected(
 
 
 def _stored(work: Path, root: Path, stimulus: Stimulus, question: Question) -> Expected | Failure:
+    if isinstance(outputs := stored_outputs(stimulus, question), Failure):
+        return outputs
+    files = (stimulus.program.model.stored_outputs or {})[stimulus.input_set.name]
+    names = ", ".join(os.path.relpath(file, root) for file in files)
+    computed = list(map(Computed, outputs))
+    return keep(work, stimulus, question, [computed], f"stored outputs in {names}")
+
+
+def stored_outputs(stimulus: Stimulus, question: Question) -> list[Call] | Failure:
+    """For as many of the calls as they cover. They must cover all that the user asked for."""
     model, name = stimulus.program.model, stimulus.input_set.name
     try:
         if not (files := (model.stored_outputs or {}).get(name)):
@@ -47,8 +59,15 @@ def _stored(work: Path, root: Path, stimulus: Stimulus, question: Question) -> E
                 f"no outputs are stored for the input set '{name}'.",
                 f"Add `{name}: FILE` to `reference.outputs`, or drop that set from `inputs`.",
             )
-        tensors = read_tensors(files, question.prepared.signature.outputs, "output")
+        calls, _ = read_calls(files, question.prepared.signature.outputs, "output")
+        made = len(question.calls)
+        if len(calls) > made or (len(calls) < made and question.feed.is_as_asked):
+            raise UsageError(
+                f"the outputs of {counted(len(calls), 'call')} are stored for the input set "
+                f"'{name}', which makes {made:,}.",
+                "Store each output with one more leading axis, and an item for each call. "
+                "`calls` sets their number for a generated set.",
+            )
     except UsageError as error:
         return Failure.from_error(error, f"{model.shown_path}: ")
-    names = ", ".join(os.path.relpath(file, root) for file in files)
-    return keep(work, stimulus, question, [[Computed(tensors)]], f"stored outputs in {names}")
+    return [[call[index] for index in sorted(call)] for call in calls]

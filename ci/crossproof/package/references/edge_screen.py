@@ -28,11 +28,11 @@ def screen_edges(
     calls = list(question.calls)
     if not (in_sequence := screen.trouble("all", calls)):
         return None
-    alone = {index: screen.trouble(str(index), [call]) for index, call in enumerate(calls)}
+    kinds = {call.name: index for index, call in reversed(list(enumerate(calls)))}
+    alone = {index: screen.trouble(str(index), [calls[index]]) for index in sorted(kinds.values())}
     if reasons := {index: reason for index, reason in alone.items() if reason}:
         return Undefined(reasons)
-    # So it is state that has built up, unless the calls together merely take a while.
-    return None if in_sequence == _TOO_LONG else Undefined({len(calls) - 1: in_sequence})
+    return Undefined({len(calls) - 1: in_sequence})  # So it is state that has built up.
 
 
 class _Screen:

@@ -87,17 +87,28 @@ class HostReferences:
         self, stimulus: Stimulus, question: Question, ready: Ready, source: str
     ) -> Expected | Failure:
         device, invocation = ready
+        if question.feed.is_sequence and shares_numbers(stimulus.program):
+            invocation = invocation.with_options(traced_calls=_calls_to_trace(ready, question))
         steady = _steady_run(device, invocation, question, trace=shares_numbers(stimulus.program))
         if isinstance(steady, Failure):
             return steady
         streams = [steady]
         for index, calls in enumerate(question.nudged(stimulus)):
             nudged = on_other_inputs(invocation, f"nudged{index}", calls)
-            timeout = invocation.timeout * len(calls)
-            end = run_image(device, replace(nudged, trace=bool(steady.trace), timeout=timeout))
+            end = run_image(device, replace(nudged, trace=bool(steady.trace)))
             streams += [] if isinstance(end, Failure) else [end.stream]
         runs = [list(map(Computed, each.calls, each.traces)) for each in streams]
         return keep(self._work, stimulus, question, runs, f"{source}, {cpu_name()}", source)
+
+
+def _calls_to_trace(ready: Ready, question: Question) -> int:
+    """As many as a bundle has room for, going by the first."""
+    device, invocation = ready
+    first = run_image(
+        device, replace(on_other_inputs(invocation, "first", question.inputs[:1]), trace=True)
+    )
+    size = 0 if isinstance(first, Failure) else sum(each.nbytes for _, each in first.stream.trace)
+    return question.room_for_layers // max(size, 1) + 1
 
 
 def _steady_run(

@@ -9,7 +9,8 @@ from crossproof.formats.results import Failure
 from crossproof.package.expected import Expected, Question, Undefined
 from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Stimulus
-from crossproof.package.references.dispatch import compute_expected
+from crossproof.package.references.dispatch import compute_expected, stored_outputs
+from crossproof.package.references.unrolling import unroll
 from crossproof.records import Call
 from crossproof.tensors.spec import is_float
 
@@ -28,28 +29,52 @@ def settle(host: HostRuns, questions: Mapping[Stimulus, Question]) -> dict[Stimu
     left_out: dict[Stimulus, dict[str, str]] = {stimulus: {} for stimulus in questions}
     waiting = dict(questions)
     while waiting:
-        asked = {
-            stimulus: replace(q, calls=q.calls[:1]) if stimulus.program.takes_one_call else q
-            for stimulus, q in waiting.items()
-        }
+        wanted = {stimulus: _within_reach(stimulus, q) for stimulus, q in waiting.items()}
+        asked = unroll(host, wanted)
         remaining, waiting = waiting, {}
         for stimulus, found in compute_expected(host, asked).items():
+            if isinstance(found, Expected) and len(asked[stimulus].calls) < len(
+                wanted[stimulus].calls
+            ):
+                found = _not_unrolled(stimulus, len(asked[stimulus].calls))
             if isinstance(found, Expected) and stimulus.input_set.is_edges:
                 found = _without_numbers(found) or found
             if not isinstance(found, Undefined):
                 settled[stimulus] = Settled(asked[stimulus], found, _warnings(left_out[stimulus]))
                 continue
             question = remaining[stimulus]
-            left_out[stimulus] |= {question.calls[i].name: why for i, why in found.reasons.items()}
-            calls = [call for i, call in enumerate(question.calls) if i not in found.reasons]
+            reasons = sorted(found.reasons.items())
+            if question.feed.state or question.prepared.keeps_state:
+                del reasons[1:]  # The rest may only have inherited its state.
+            left_out[stimulus] |= {question.calls[i].name: why for i, why in reasons}
+            calls = [call for call in question.calls if call.name not in left_out[stimulus]]
             if calls and stimulus.program.model.stored_outputs is None:
-                waiting[stimulus] = replace(question, calls=calls)
+                waiting[stimulus] = question.with_calls(calls)
             else:
                 message = "\n".join(_warnings(left_out[stimulus]))
                 settled[stimulus] = Settled(
                     asked[stimulus], Failure(status="skip", message=message)
                 )
     return {stimulus: _unless_all_fail(stimulus, settled) for stimulus in questions}
+
+
+def _within_reach(stimulus: Stimulus, question: Question) -> Question:
+    """Less the calls that the program cannot make, or its reference cannot follow."""
+    program, count = stimulus.program, len(question.calls)
+    if program.model.stored_outputs is not None:
+        stored = stored_outputs(stimulus, question)
+        count = count if isinstance(stored, Failure) else len(stored)
+    elif program.is_called_once or not ("calls" in program.checks or question.feed.is_sequence):
+        count = 1
+    return question.with_calls(question.calls[:count])
+
+
+def _not_unrolled(stimulus: Stimulus, call: int) -> Failure:
+    return Failure(
+        status="error",
+        message=f"{stimulus.program.model.shown_path}: in call {call:,}, the reference gave no state "
+        "of the type and size that the signature has.",
+    )
 
 
 def _without_numbers(expected: Expected) -> Undefined | None:

@@ -48,6 +48,7 @@ function detailOf(item, limits) {
     item.message && el("pre", {}, item.message),
     (item.warnings ?? []).map((warning) => el("p", { class: "warning" }, `Warning: ${warning}`)),
     item.command && commandBox(item.command),
+    callPlot(item.details?.calls),
     (item.details?.outputs ?? []).map(outputPlot),
     layerPlot(item.details?.layers),
     facts.length > 0 && [

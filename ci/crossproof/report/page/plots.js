@@ -1,4 +1,4 @@
-// The two plots of a mismatch.
+// The plots of a mismatch, and of a stream.
 
 const PLOT = { width: 520, height: 190, left: 62, right: 14, top: 22, bottom: 24 };
 const MAX_POINTS = 512;
@@ -48,6 +48,47 @@ function outputPlot(sample) {
     el("details", {}, el("summary", {}, "The numbers"), table(
       ["Element", "Expected", "Actual"].map((title) => column(title, "number")),
       points.map((point) => el("tr", {}, [String(point.position), real(point.expected, 9), real(point.actual, 9)]
+        .map((text) => el("td", { class: "number" }, text)))))),
+  ];
+}
+
+function callPlot(calls) {
+  const errors = (calls?.errors ?? []).slice(0, MAX_POINTS).map((error) => error ?? null);
+  if (!errors.length) return null;
+  const [stride, firstWrong] = [calls.stride ?? 1, calls.first_wrong];
+  const powers = errors.filter((error) => error > 0).map(Math.log10);
+  const [low, high] = powers.length ? [Math.floor(Math.min(...powers)), Math.ceil(Math.max(...powers))] : [0, 0];
+  const floor = PLOT.height - PLOT.bottom;
+  // Zero has the bottom line, a decade or more below the least error.
+  const gap = Math.max(1, (high - low) / 6);
+  const y = (error) => floor - (error > 0 ? (Math.log10(error) - low + gap) / (high - low + gap) : 0) * (floor - PLOT.top);
+  const x = (index) => PLOT.left + ((index + 0.5) / errors.length) * (PLOT.width - PLOT.left - PLOT.right);
+  const nameOf = (index) => (stride > 1 ? `from ${whole(index * stride + 1)}` : whole(index + 1));
+
+  const levels = [...new Set(powers.length ? [0, 10 ** low, 10 ** high] : [0])].map((value) => [
+    svg("line", { class: "grid", x1: PLOT.left, x2: PLOT.width - PLOT.right, y1: y(value), y2: y(value) }),
+    svg("text", { x: PLOT.left - 6, y: y(value) + 4, "text-anchor": "end" }, real(value)),
+  ]);
+  const ticks = errors.map((_, index) => index % Math.ceil(errors.length / 8) === 0 &&
+    svg("text", { x: x(index), y: PLOT.height - 4, "text-anchor": "middle" }, whole(index * stride + 1)));
+  const at = firstWrong && x(Math.floor((firstWrong - 1) / stride));
+  const marks = errors.map((error, index) => svg("g", {},
+    svg("title", {}, `Call ${nameOf(index)}: ${real(error)}`),
+    error === null
+      ? svg("text", { class: "off-scale", x: x(index), y: 13, "text-anchor": "middle" }, "×")
+      : svg("circle", { class: "expected", cx: x(index), cy: y(error), r: errors.length > 64 ? 1.2 : 3 })));
+  const label = "The largest error of each call. The table below has the numbers.";
+  return [
+    el("h3", {}, "Error by call"),
+    el("figure", {},
+      svg("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": label },
+        levels, ticks, at ? svg("line", { class: "gap", x1: at, x2: at, y1: PLOT.top, y2: floor }) : null, marks),
+      el("figcaption", {}, `The largest error in ${stride > 1 ? `every ${stride} calls` : "each call"}, on a log scale`,
+        firstWrong ? `; the line is at call ${whole(firstWrong)}, the first out of tolerance` : null,
+        errors.includes(null) && "; × is NaN or infinity")),
+    el("details", {}, el("summary", {}, "The numbers"), table(
+      ["Call", "Largest error"].map((title) => column(title, "number")),
+      errors.map((error, index) => el("tr", {}, [nameOf(index), real(error)]
         .map((text) => el("td", { class: "number" }, text)))))),
   ];
 }
