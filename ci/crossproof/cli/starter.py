@@ -3,6 +3,7 @@
 import glob
 import os
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from crossproof.config.catalog import Catalog
@@ -27,6 +28,11 @@ models:
 
 # `crossproof workflow` makes the GitHub Actions workflow from this section.
 {ci}
+"""
+_STREAMING = """\
+  - path: {path}
+    # It seems to stream. To feed these outputs back as inputs, take out the `#`:
+    # state: {state}
 """
 _NOXFILE = '''\
 """`nox` tests every model on every target. `nox --list` shows the other sessions."""
@@ -56,9 +62,17 @@ def _is_own(folder: Path) -> bool:
     return not any(os.path.lexists(folder / mark) for mark in _MARKS_OF_ANOTHER_TREE)
 
 
-def config_text(models: list[Path], targets: list[str], install: str | None) -> str:
+def config_text(
+    models: list[Path],
+    states: Mapping[Path, Mapping[str, str]],
+    targets: list[str],
+    install: str | None,
+) -> str:
+    """`states` has the models that seem to stream."""
     ci = f"ci:\n  install: {inline_yaml(install)}" if install else f"# ci:\n#   install: {EXAMPLE}"
-    listed = "".join(f"  - {inline_yaml(pattern)}\n" for pattern in _patterns(models))
+    listed = "".join(f"  - {inline_yaml(pattern)}\n" for pattern in _patterns(models, states))
+    for model, pairs in states.items():
+        listed += _STREAMING.format(path=inline_yaml(str(model)), state=inline_yaml(dict(pairs)))
     # A key with only comments under it has no value.
     text = _CONFIG.format(targets=inline_yaml(targets), models=listed, ci=ci)
     return text if models else text.replace("models:\n", "# models:\n", 1)
@@ -72,12 +86,16 @@ def noxfile_text(config_name: str | None) -> str:
     return _NOXFILE.format(call=noxfile_call(config_name))
 
 
-def _patterns(models: list[Path]) -> list[str]:
+def _patterns(models: list[Path], apart: Collection[Path]) -> list[str]:
     """A glob for a folder with several of one kind, so that the next one is tested too."""
     groups = defaultdict(list)
     for model in models:
         groups[model.parent, model.suffix].append(model)
-    return [
-        str(Path(glob.escape(str(folder)), f"*{suffix}") if len(group) > 1 else group[0])
-        for (folder, suffix), group in groups.items()
-    ]
+    patterns = []
+    for (folder, suffix), group in groups.items():
+        plain = [each for each in group if each not in apart]
+        if len(plain) == len(group) > 1:
+            patterns.append(str(Path(glob.escape(str(folder)), f"*{suffix}")))
+        else:
+            patterns += map(str, plain)
+    return patterns

@@ -38,7 +38,9 @@ def block_yaml(value: Any) -> str:
     return text.removesuffix("...\n").removesuffix("\n")
 
 
-def inline_yaml(value: str | list[str] | tuple[str, ...]) -> str:
+def inline_yaml(value: str | list[str] | tuple[str, ...] | dict[str, str]) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(': '.join(map(inline_yaml, each)) for each in value.items())}}}"
     if not isinstance(value, str):
         return f"[{', '.join(map(inline_yaml, value))}]"
     if _PLAIN.fullmatch(value) and value.lower() not in _KEYWORDS:

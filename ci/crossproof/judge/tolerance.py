@@ -111,6 +111,10 @@ def default_atol(
     has_cancelled = scale <= 4 * (noise or 0) or (is_even and scale <= fraction)
     if has_cancelled:
         floors.append(fraction * max(of_inputs, 1))
+    floats = [each for each in inputs if is_float(each.dtype.name) and each.size]
+    if floats and not any(each.any() for each in floats):
+        # No nudge moves silence, so how far the biases cancel in later layers is not known.
+        floors.append(DEFAULT_TOLERANCES[expected.dtype.name][0] * scale)
     if noise is None and expected.size < _ENOUGH_FOR_A_SCALE:
         floors.append(fraction)
     if any(_APPROXIMATED.search(each.operator) for each in network.layers):

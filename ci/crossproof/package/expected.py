@@ -147,6 +147,7 @@ def _atols(
 ) -> Atols:
     written, answer = stimulus.program.model.settings.tolerance, question.prepared
     size, atols = tolerance.input_scale(inputs), []
+    signal = [each for i, each in enumerate(inputs) if i not in dict(question.feed.state)]
     is_nudged = bool(moved) and all(len(each.outputs) == len(plain.outputs) for each in moved)
     for index, (tensor, spec) in enumerate(
         zip(plain.outputs, answer.signature.outputs, strict=False)
@@ -155,7 +156,7 @@ def _atols(
         if is_nudged:
             up, down = (each.outputs[index] for each in moved)
             noise = tolerance.sensitivity(tensor, up, down, size).noise
-        atols.append(tolerance.default_atol(tensor, spec, written, inputs, noise, answer.network))
+        atols.append(tolerance.default_atol(tensor, spec, written, signal, noise, answer.network))
     return tuple(atols)
 
 

@@ -88,7 +88,7 @@ def _feed(stimulus: Stimulus, prepared: Prepared, seed: int) -> Feed:
         replace(each, tensors=[implied.get(i, tensor) for i, tensor in enumerate(each.tensors)])
         for each in _generated(stimulus, specs, seed, count)
     ]
-    return Feed(calls, state, count is not None, settings.calls is not None)
+    return Feed(calls, state, count is not None, bool(settings.calls or state))
 
 
 def _generated(

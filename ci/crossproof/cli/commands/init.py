@@ -8,10 +8,12 @@ from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.base.files import replacing, shown
 from crossproof.base.wording import counted
 from crossproof.cli import common, starter
+from crossproof.cli.state_hints import suggested_state
 from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import CONFIG_NAMES, config_in, load_project
 from crossproof.github import install_source
 from crossproof.github.workflow import generate
+from crossproof.github.yaml_text import inline_yaml
 
 
 def run(arguments: Namespace) -> ExitStatus:
@@ -28,7 +30,8 @@ def run(arguments: Namespace) -> ExitStatus:
     install = _install(arguments.install, root)
     models = starter.find_models(root, catalog, (root / install).resolve() if install else None)
     listed = list(dict.fromkeys(targets or catalog.matrix.default))
-    _write(config, starter.config_text(models, listed, install))
+    states = {each: pairs for each in models if (pairs := suggested_state(root / each, catalog))}
+    _write(config, starter.config_text(models, states, listed, install))
     try:
         project = load_project(config) if install else None
         if workflow := project and generate(project):
@@ -37,6 +40,8 @@ def run(arguments: Namespace) -> ExitStatus:
         config.unlink()  # Or it would stop `init` from being run again.
         raise
     common.say(f"Wrote {shown(config)}, with {counted(len(models), 'model')}.")
+    for model, pairs in states.items():
+        common.say(f"{model} seems to stream. See `state: {inline_yaml(pairs)}` there.")
     _add_noxfile(config)
     if project and workflow:
         check = project.settings.ci.name

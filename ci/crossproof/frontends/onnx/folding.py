@@ -30,8 +30,11 @@ _FOLDED = frozenset(
         *("Abs", "Add", "Div", "Max", "Min", "Mod", "Mul", "Neg", "ReduceProd", "Sub"),
         *("And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Where"),
         *("Cast", "Concat", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Unsqueeze"),
+        "Transpose",
     }
 )
+# The position of the input that is their result's shape.
+_FILLING = {"ConstantOfShape": 0, "Expand": 1}
 
 
 def fold_shape_arithmetic(model: onnx.ModelProto) -> bool:
@@ -54,7 +57,8 @@ def fold_shape_arithmetic(model: onnx.ModelProto) -> bool:
     nodes: list[NodeProto] = []
     decided = False
     for node in graph.node:
-        condition = computed.get(input_at(node, 0)) if node.op_type == "If" else None
+        name = input_at(node, 0) if node.op_type == "If" else ""
+        condition = computed.get(name, index.constant(name))
         if condition is not None and condition.size == 1:
             nodes += _chosen_branch(node, bool(condition.item()), graph)
             decided = True
@@ -94,7 +98,10 @@ def _result(
         dims = shape[attribute(node, "start") : attribute(node, "end")]
         return np.array(dims if node.op_type == "Shape" else math.prod(dims), np.int64)
     operands = set(node.input) - {""}
-    if node.op_type not in _FOLDED or not operands <= known.keys():
+    if node.op_type not in (*_FOLDED, *_FILLING) or not operands <= known.keys():
+        return None
+    wanted = known.get(input_at(node, _FILLING[node.op_type])) if node.op_type in _FILLING else None
+    if wanted is not None and math.prod(wanted.ravel().tolist()) > _MOST_ELEMENTS:
         return None
     from onnx.reference import ReferenceEvaluator
 

@@ -24,7 +24,7 @@ from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
 from crossproof.frontends.onnx.resizing import restate_resizes
-from crossproof.frontends.onnx.shapes import pin_dims, resolve_shapes
+from crossproof.frontends.onnx.shapes import pin_dims, pin_inputs, resolve_shapes
 from crossproof.frontends.onnx.structure import (
     flatten,
     isolate_outputs,
@@ -50,6 +50,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     model = flatten(source)
     pin_dims(model.graph, job.settings.dims)
     check_sizes(model.graph, [value.name for value in model.graph.input])
+    pin_inputs(model.graph, job.settings.ranges)
     model = resolve_shapes(model, resized=bool(job.settings.dims))
     if problems := list(interface_problems(model.graph)):
         raise Unsupported("\n".join(problems))

@@ -5,18 +5,31 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import onnx
-from onnx import helper
+from onnx import helper, numpy_helper
 
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.frontends.onnx.data_dependent_shapes import SIZED_BY_DATA, unsteady_shapes
 from crossproof.frontends.onnx.folding import fold_shape_arithmetic
-from crossproof.frontends.onnx.graphs import Index, Shape, replace, static_shape, true_inputs
+from crossproof.frontends.onnx.graphs import (
+    Index,
+    Shape,
+    all_names,
+    fresh_name,
+    replace,
+    static_shape,
+    true_inputs,
+    with_nested,
+)
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.serve import Unsupported
-from crossproof.tensors.spec import DTYPE_CODES, Array, is_float, numpy_dtype
+from crossproof.tensors.generated import Range, pinned
+from crossproof.tensors.spec import DTYPE_CODES, Array, InputSpec, is_float, numpy_dtype
 
-_FIXED_SHAPES = "The runner needs shapes that follow from the shapes of the inputs alone."
+_FIXED_SHAPES = (
+    "The runner needs shapes that follow from the shapes of the inputs alone. "
+    "If an integer input steers them, pin it with `ranges: {NAME: VALUE}`."
+)
 # Each round goes over the whole model, and a deep one could take a round for every layer. One trial
 # run settles the rest.
 _FOLDING_ROUNDS = 8
@@ -41,6 +54,20 @@ def pin_dims(graph: onnx.GraphProto, sizes: Mapping[str, int]) -> None:
         dim.dim_value = sizes.get(key, sizes.get(dim.dim_param, 1))
 
 
+def pin_inputs(graph: onnx.GraphProto, ranges: Mapping[str, Range]) -> None:
+    """An input that `ranges` leaves one value is read from a constant, so it can steer shapes."""
+    index, taken = Index.of(graph), all_names(graph)
+    names = [value.name for value in graph.input]
+    specs = [InputSpec(name=n, dtype=index.dtype(n), shape=index.shapes[n]) for n in names]
+    constants = {}
+    for position, value in pinned(specs, ranges).items():
+        if not is_float(value.dtype.name):  # Folding is for integers.
+            constants[names[position]] = name = fresh_name(f"{names[position]}_pinned", taken)
+            graph.initializer.append(numpy_helper.from_array(value, name))
+    for node in (each for top in graph.node for each in with_nested(top) if constants):
+        replace(node.input, [constants.get(name, name) for name in node.input])
+
+
 def resolve_shapes(model: onnx.ModelProto, *, resized: bool) -> onnx.ModelProto:
     """By inference and folding, then from what the file declares, then by watching ONNX Runtime.
 
@@ -59,11 +86,16 @@ def resolve_shapes(model: onnx.ModelProto, *, resized: bool) -> onnx.ModelProto:
         _record(model.graph, {name: (types[name], declared[name]) for name in usable})
         model = _folded(_infer(model, strict=False))
 
-    unknown = _unresolved(model.graph)
-    # A few trial runs could agree on such a shape by chance.
-    unsteady = unsteady_shapes(model.graph, set(unknown))
-    steady = [name for name in unknown if name not in unsteady]
-    problem = _probe(model, steady) if steady else ""
+    while True:
+        unknown = _unresolved(model.graph)
+        # A few trial runs could agree on such a shape by chance.
+        unsteady = unsteady_shapes(model.graph, set(unknown))
+        steady = [name for name in unknown if name not in unsteady]
+        problem = _probe(model, steady) if steady else ""
+        # The shapes that it has seen may decide an `If`, whose branch then brings more.
+        choices = _choices(model.graph)
+        if not choices or _choices((model := _folded(model)).graph) == choices:
+            break
     outputs = {output.name for output in model.graph.output}
     for name, (operator, source) in unsteady.items():
         # The generator has inference of its own, which may yet settle the other inner tensors.
@@ -89,6 +121,10 @@ def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
         # A branch that was chosen may break a rule that ONNX Runtime does not hold it to.
         model = _infer(model, strict=False)
     return model
+
+
+def _choices(graph: onnx.GraphProto) -> int:
+    return sum(each.op_type == "If" for node in graph.node for each in with_nested(node))
 
 
 def _may_gain_by_folding(graph: onnx.GraphProto) -> bool:
