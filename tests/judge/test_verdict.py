@@ -29,6 +29,7 @@ def judged(actual, expected):
         tolerance=Tolerance(),
         warnings=("Weak inputs.",),
         reference="host",
+        is_sequence=False,
         checks=CHECKS,
         **dict.fromkeys(("atols", "checked", "notes", "proves_nothing", "trace"), ()),
     )

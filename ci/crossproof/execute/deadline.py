@@ -74,7 +74,8 @@ class CallWatch:
 
     def _read_on(self, file: int) -> None:
         while time.monotonic() < self._next_check:
-            if len(frame := os.pread(file, _FRAME.size, self._offset)) < _FRAME.size:
+            frame = os.pread(file, _FRAME.size, self._offset)
+            if len(frame) < _FRAME.size:
                 return
             kind, length = _FRAME.unpack(frame)
             self._offset += _FRAME.size + length

@@ -92,7 +92,6 @@ class Details(_Extensible):
     outputs: tuple[OutputSample, ...] = ()
     layers: tuple[LayerError, ...] = ()
     """In the order that they ran."""
-    calls: CallErrors | None = None
 
 
 class PartialCheck(_Extensible):
@@ -131,6 +130,7 @@ class Result(CaseLabel):
     waived: tuple[Waived, ...] = ()
     calls: int | None = None
     """How many calls of the model were compared."""
+    error_by_call: CallErrors | None = None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     """What was checked less than usual, where that asks nothing of the reader."""

@@ -43,6 +43,8 @@ class CallVerdict:
     """Whether any were compared."""
     tie: str = ""
     """For a mismatch that begins at a rounding tie, the layer."""
+    tips: bool = False
+    """Whether that tie is in a choice, such as an argmax, rather than in a quantiser."""
 
 
 def judge_call(
@@ -68,8 +70,9 @@ def judge_call(
     source = work.trace.note if work.trace else ""
     if verdict.status == "mismatch" and errors:
         finding = divergence.find_divergence(errors, answers.network, source)
-        tie = divergence.tie_behind(errors) if is_checked else ""
-        return replace(_with_layers(verdict, finding), tie=tie)
+        if tie := is_checked and divergence.tie_behind(errors):
+            verdict = replace(verdict, tie=tie.title, tips=tie.decides)
+        return _with_layers(verdict, finding)
     if verdict.status == "mismatch":
         return _with_layers(verdict, _why_no_layer(work, answers, index, trace))
     if is_checked and (masked := divergence.find_masked_fault(errors, source)):

@@ -117,7 +117,10 @@ def default_atol(
         floors.append(DEFAULT_TOLERANCES[expected.dtype.name][0] * scale)
     if noise is None and expected.size < _ENOUGH_FOR_A_SCALE:
         floors.append(fraction)
-    if any(_APPROXIMATED.search(each.operator) for each in network.layers):
+    if network.rounds_to_float32 and expected.dtype == np.float64:
+        floors.append(sum(DEFAULT_TOLERANCES["float32"]) * scale)
+    operators = (*(each.operator for each in network.layers), *network.inner_operators)
+    if any(map(_APPROXIMATED.search, operators)):
         floors.append(min(fraction, _ULPS_OF_ONE * float(info.eps)))
     if noise is None:
         floors.append(min(fraction, _ULPS_OF_ONE * float(info.eps) * min(of_inputs, 1)))

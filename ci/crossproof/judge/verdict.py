@@ -15,6 +15,10 @@ from crossproof.records import Stream
 
 ALL_WAIVED = "Every check that could have run is waived."
 _TIES_NAMED = 4
+_ONES_TIE = (
+    "All ones leaves {layer} a choice between values that only rounding tells apart, so this "
+    "input set decides nothing."
+)
 
 
 def result_for(case: BundledCase, status: str, message: str = "", **fields: Any) -> Result:
@@ -88,7 +92,13 @@ def judge_run(
     ran = {"outputs": True, "layers": any(v.has_layers for v in verdicts), "calls": len(calls) > 1}
     checks = in_order([*(each for each in work.checks if ran.get(each)), *work.checked])
     status, message, error = worst.status, worst.message, worst.max_abs_error
-    if status == "pass" and work.proves_nothing and "outputs" in checks:
+    if (
+        worst.tips
+        and case.label.inputs == "ones"
+        and all(v.tips or not v.has_layers for v in verdicts)
+    ):
+        status, message = "skip", _ONES_TIE.format(layer=worst.tie)
+    elif status == "pass" and work.proves_nothing and "outputs" in checks:
         status, message = "error", work.proves_nothing
     elif status == "pass":
         status, message = check_budget(case.budget, measured)
@@ -98,10 +108,8 @@ def judge_run(
     if status == "pass" and not checks:
         status, message = "skip", ALL_WAIVED
     warnings = dict.fromkeys([*work.warnings, *(text for v in verdicts for text in v.warnings)])
-    wrong_call, details = None if worst.status == "pass" else verdicts.index(worst), worst.details
-    if work.is_sequence and len(calls) > 1 and "outputs" in checks:
-        by_call = call_errors(errors, wrong_call)
-        details = (details or Details()).model_copy(update={"calls": by_call})
+    wrong_call = None if worst.status == "pass" else verdicts.index(worst)
+    is_stream = work.is_sequence and len(calls) > 1 and "outputs" in checks
     result = result_for(
         case,
         status,
@@ -113,7 +121,8 @@ def judge_run(
         warnings=tuple(warnings),
         notes=tuple(notes),
         reference=work.reference,
-        details=details,
+        details=worst.details,
+        error_by_call=call_errors(errors, wrong_call) if is_stream else None,
     )
     return Judged(result, wrong_call)
 

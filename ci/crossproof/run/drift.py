@@ -28,12 +28,12 @@ def without_drift(subject: CaseOnDevice, free: Attempt) -> Attempt:
     guided = subject.attempt(invocation, judge)
     if isinstance(guided.end, Failure):
         return free
-    details = guided.result.details
-    if details and free.result.details:  # The plot shows what a device would do.
-        details = details.model_copy(update={"calls": free.result.details.calls})
+    calls = guided.end.stream.calls
+    # The plot shows what a device would do.
+    guided = guided.updated(error_by_call=free.result.error_by_call)
     if guided.result.status == "mismatch":
-        return guided.updated(details=details)
-    if why := unsteady_state(subject.work, guided.end.stream.calls, subject.answers.outputs):
+        return guided
+    if why := unsteady_state(subject.work, calls, subject.answers.outputs):
         # Without its layers, since one that reads drifted state is not to blame.
         judged = subject.judge(free.end.stream, None)
         if judged.wrong_call is not None:
@@ -44,4 +44,4 @@ def without_drift(subject: CaseOnDevice, free: Attempt) -> Attempt:
         f"Its state drifts from the reference's, which shows from call {free.call + 1:,}. That is "
         "only rounding: with the reference's state, every call is right."
     )
-    return guided.updated(details=details, notes=(*guided.result.notes, note))
+    return guided.updated(notes=(*guided.result.notes, note))

@@ -31,6 +31,10 @@ class Network(Schema):
     """The traced tensor that each of the model's outputs is."""
     fixed: tuple[NonNegativeInt, ...] = ()
     """The outputs that the graph makes the same for every input, by their positions."""
+    inner_operators: tuple[str, ...] = ()
+    """Those inside its layers, as in the branches of an `If`."""
+    rounds_to_float32: bool = False
+    """Whether it computes in float32, which its float64 tensors can then be no better than."""
 
     def describe(self, number: int) -> str:
         return next((str(each) for each in self.layers if each.number == number), f"layer {number}")

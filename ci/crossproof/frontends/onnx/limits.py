@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import onnx
 from onnx import NodeProto, TensorProto, ValueInfoProto
 
+from crossproof.frontends.onnx.classical import is_restated
 from crossproof.frontends.onnx.emx.generator import operator_names
 from crossproof.frontends.onnx.expansion import has_definition
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, describe_node, true_inputs, with_nested
@@ -73,4 +74,4 @@ def _operator_problems(model: onnx.ModelProto) -> Iterator[str]:
 def _is_supported(node: NodeProto) -> bool:
     # The generator goes by the name alone, so it would take anyone's own `Relu` for ONNX's.
     domain = "" if node.domain == "ai.onnx" else node.domain
-    return domain in _DOMAINS and node.op_type in operator_names()
+    return is_restated(node) or (domain in _DOMAINS and node.op_type in operator_names())

@@ -8,6 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from crossproof.base import git_lfs
 from crossproof.base.errors import UsageError
+from crossproof.frontends.onnx.class_labels import number_classes
 from crossproof.frontends.onnx.graphs import (
     DTYPE_NAMES,
     all_tensors,
@@ -28,6 +29,7 @@ def load(path: Path) -> tuple[onnx.ModelProto, tuple[Path, ...]]:
             weight_files.add(_read_external(tensor, path.parent))
         _check_tensor(tensor)
     _check_wiring(model.graph)
+    number_classes(model.graph)
     return model, tuple(sorted(weight_files))
 
 

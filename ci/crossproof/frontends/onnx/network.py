@@ -2,7 +2,7 @@
 
 from onnx import GraphProto
 
-from crossproof.frontends.onnx.graphs import names_read
+from crossproof.frontends.onnx.graphs import REARRANGING, Index, names_read, with_nested
 from crossproof.tensors.layers import Layer, Network
 
 
@@ -27,7 +27,19 @@ def network_of(graph: GraphProto) -> Network:
         if node.op_type != "Constant"
     )
     outputs = tuple(numbers.get(value.name) for value in graph.output)
-    return Network(layers=tuple(layers), outputs=outputs)
+    inner = {each.op_type for node in graph.node for each in with_nested(node) if each is not node}
+    return Network(
+        layers=tuple(layers), outputs=outputs, inner_operators=tuple(sorted(map(_text, inner)))
+    )
+
+
+def rounds_to_float32(graph: GraphProto) -> bool:
+    """Its types must have been inferred."""
+    index = Index.of(graph)
+    computing = (
+        node for node in graph.node if node.op_type not in (*REARRANGING, "Cast", "Constant")
+    )
+    return any(index.dtype(name) == "float32" for node in computing for name in node.output)
 
 
 def _text(name: str | bytes) -> str:

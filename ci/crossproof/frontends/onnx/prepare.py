@@ -9,6 +9,7 @@ import onnx
 
 from crossproof.base.wording import counted
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
+from crossproof.frontends.onnx.classical import restate_classical
 from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
 from crossproof.frontends.onnx.engine import SOURCE, write_engine
@@ -19,7 +20,7 @@ from crossproof.frontends.onnx.halves import widen_halves
 from crossproof.frontends.onnx.limits import check_supported, interface_problems
 from crossproof.frontends.onnx.loading import load
 from crossproof.frontends.onnx.names import separate_node_names
-from crossproof.frontends.onnx.network import network_of, tensor_numbers
+from crossproof.frontends.onnx.network import network_of, rounds_to_float32, tensor_numbers
 from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
@@ -48,6 +49,7 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     source, weight_files = load(Path(job.path))
     check_supported(source)
     model = flatten(source)
+    model = restate_classical(model)
     pin_dims(model.graph, job.settings.dims)
     check_sizes(model.graph, [value.name for value in model.graph.input])
     pin_inputs(model.graph, job.settings.ranges)
@@ -57,7 +59,12 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     check_sizes(model.graph, [value.name for value in model.graph.output])
     signature = signature_of(model.graph)
     warnings = list(_warnings(model.graph))
-    network = network_of(source.graph).model_copy(update={"fixed": fixed_outputs(model.graph)})
+    network = network_of(source.graph).model_copy(
+        update={
+            "fixed": fixed_outputs(model.graph),
+            "rounds_to_float32": rounds_to_float32(model.graph),
+        }
+    )
 
     model, expanded = expand_operators(model)
     warnings += (

@@ -73,7 +73,8 @@ class _Step:
         After a tie or a NaN, correct layers may differ by any amount. And with no nudged run, a
         steep function cannot be told from a small fault.
         """
-        is_clear = not self.error.may_be_steep or self.error.excess > _MARGINAL_EXCESS
+        is_large = self.error.excess > _MARGINAL_EXCESS and self.growth > _JUMP
+        is_clear = is_large or not self.error.may_be_steep
         return self.is_jump and is_clear and self.inherited_excess <= 1 and not self.inherits_nan
 
     @property
@@ -95,14 +96,14 @@ def find_masked_fault(errors: Sequence[TensorError], source: str) -> Divergence 
     return Divergence(tuple(lines), True, _listed(steps, blamed))
 
 
-def tie_behind(errors: Sequence[TensorError]) -> str:
-    """The layer at which a rounding tie makes the first difference. Empty if none does."""
+def tie_behind(errors: Sequence[TensorError]) -> TensorError | None:
+    """Where a rounding tie makes the first difference, if one does."""
     steps = list(_steps(errors))
     first = next((step for step in steps if step.error.excess > 1), None)
     if first is None or not first.is_tie or any(step.is_faulty for step in steps):
-        return ""
+        return None
     # From the very same inputs, only a quantiser may fairly round the other way.
-    return first.error.title if first.inherited or first.error.one_step else ""
+    return first.error if first.inherited or first.error.one_step else None
 
 
 def find_divergence(errors: Sequence[TensorError], network: Network, source: str) -> Divergence:

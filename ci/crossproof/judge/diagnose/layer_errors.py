@@ -4,6 +4,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,8 @@ class _Pair:
     expected: Array
     sensitivity: traces.Sensitivity | None
     is_folded: bool
+    finest: np.dtype[Any]
+    """The most precise type that the model's floats can be taken to have."""
 
 
 def measure(
@@ -113,13 +116,16 @@ def _pairs(actual: traces.Trace, reference: Stream, network: Network) -> Iterato
             writers[number].append(each)
     sample_size = reference.metrics.get(traces.SAMPLE_SIZE) or None
     folded_size = reference.metrics.get(traces.FOLDED_SIZE) or None
+    finest = np.dtype("float32" if network.rounds_to_float32 else "float64")
     for number, tensor in actual:
         layer = writers[number].popleft() if writers[number] else None
         expected, sensitivity = wanted[number].popleft() if wanted[number] else (None, None)
         if expected is not None and (tensor.size or expected.size):
             folded = traces.fold(tensor, folded_size)
             kept = traces.sample(folded, sample_size)
-            yield _Pair(number, layer, tensor, kept, expected, sensitivity, folded is not tensor)
+            yield _Pair(
+                number, layer, tensor, kept, expected, sensitivity, folded is not tensor, finest
+            )
 
 
 def _wrong_type(pair: _Pair) -> TensorError | None:
@@ -140,7 +146,7 @@ def _error(pair: _Pair, tolerance: Tolerance, input_scale: float, has_floats: bo
     moved = pair.sensitivity or traces.Sensitivity(0, 0, 0)
     rtol, atol, noise = 0.0, 0.5, 0.0
     if floats := is_float(expected.dtype.name):
-        types = (pair.whole.dtype, expected.dtype)
+        types = (pair.whole.dtype, expected.dtype, pair.finest)
         coarser = max(types, key=lambda each: DEFAULT_TOLERANCES[each.name])
         rtol, atol = DEFAULT_TOLERANCES[coarser.name]
         # The model's atol is in its outputs' units, which say nothing of a layer's.

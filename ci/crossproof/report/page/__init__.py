@@ -19,7 +19,17 @@ _SCRIPTS = ("elements.js", "plots.js", "detail.js", "tables.js", "main.js")
 _MAX_NOTES = 30
 _FIELDS = {
     *("id", "target", "toolchain", "runner", "model", "inputs", "status", "message", "warnings"),
-    *("max_abs_error", "metrics", "baseline", "details", "reference", "log", "partial", "tests"),
+    *(
+        "max_abs_error",
+        "metrics",
+        "baseline",
+        "details",
+        "error_by_call",
+        "reference",
+        "log",
+        "partial",
+        "tests",
+    ),
     *("checks", "waived", "calls", "notes"),
 }
 

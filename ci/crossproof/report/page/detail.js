@@ -48,7 +48,7 @@ function detailOf(item, limits) {
     item.message && el("pre", {}, item.message),
     (item.warnings ?? []).map((warning) => el("p", { class: "warning" }, `Warning: ${warning}`)),
     item.command && commandBox(item.command),
-    callPlot(item.details?.calls),
+    callPlot(item.error_by_call),
     (item.details?.outputs ?? []).map(outputPlot),
     layerPlot(item.details?.layers),
     facts.length > 0 && [
