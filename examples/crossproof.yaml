@@ -12,6 +12,10 @@ models:
     ranges: {image: [0, 1]}
 
   - models/waveform_conv1d.onnx
+  - models/waveform_int8.tflite
+
+  - path: models/noise_gate.onnx
+    state: {frames_in: frames_out, hidden_in: hidden_out}
 
   - pte/networks/ds_cnn.pte
   - pte/networks/attention_block.pte

@@ -32,6 +32,7 @@ def main() -> None:
 
     rng = np.random.default_rng(0)
     report(make_waveform_conv1d(*waveforms(rng, 3000)), *waveforms(rng, 1000))
+    make_noise_gate()
 
 
 def make_digits_mlp(x: Array, labels: Array) -> Path:
@@ -99,6 +100,33 @@ def make_waveform_conv1d(x: Array, labels: Array) -> Path:
     samples, logits = floats("samples", ["batch", 1, WAVE_SAMPLES]), floats("logits", ["batch", 4])
     weights = stored(layers, [layer.weights[:, :, 0] for layer in layers])
     return save(MODELS / "waveform_conv1d.onnx", nodes, samples, [logits], weights)
+
+
+def make_noise_gate() -> Path:
+    """One frame of a spectrum in, and the same gated. The caller keeps two kinds of state."""
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        noise_gate (float[1,16,1] frame, float[1,16,2] frames_in, float[1,1,12] hidden_in)
+                => (float[1,16,1] gated, float[1,16,2] frames_out, float[1,1,12] hidden_out)
+                <int64[1] one = {1}, int64[1] three = {3}, int64[1] last = {2}> {
+            frames = Concat<axis = 2>(frames_in, frame)
+            frames_out = Slice(frames, one, three, last)
+            features = Conv(frames, taps)
+            step = Transpose<perm = [2, 0, 1]>(features)
+            steps, hidden_out = GRU<hidden_size = 12>(step, w, r, "", "", hidden_in)
+            levels = MatMul(hidden_out, dense)
+            gains = Sigmoid(levels)
+            column = Transpose<perm = [0, 2, 1]>(gains)
+            gated = Mul(frame, column)
+        }""")
+    rng = np.random.default_rng(4)
+    shapes = {"taps": (8, 16, 3), "w": (1, 36, 8), "r": (1, 36, 12), "dense": (12, 16)}
+    for name, shape in shapes.items():
+        weights = rng.normal(0, 0.3, shape).astype(np.float32)
+        model.graph.initializer.append(numpy_helper.from_array(weights, name))
+    onnx.checker.check_model(model, full_check=True)
+    onnx.save(model, path := MODELS / "noise_gate.onnx")
+    return path
 
 
 def waveforms(rng: np.random.Generator, count: int) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ def manifest(run, target):
 def test_the_examples_pass_on_every_target(examples):
     assert examples.status == 0, examples.text
     for target in TARGETS:
-        for runner in ("onnx", "c"):
+        for runner in ("onnx", "tflite", "c"):
             for inputs in ("ones", "random"):
                 assert examples.statuses(target=target, runner=runner, inputs=inputs) == {"pass"}
 

@@ -81,6 +81,20 @@ def test_the_first_failure_is_open_with_its_plots_and_command(visit):
     assert 0 == widths[0] < widths[1] < widths[2] < widths[3]
 
 
+def test_a_stream_has_its_error_by_call(visit):
+    by_call = {"errors": [0, 1e-7, 2e-7, 0.5, None], "stride": 2, "first_wrong": 7}
+    page = visit([case("vad", "mismatch", error_by_call=by_call)])
+    page.get_by_title("thumbv6m/open/onnx/vad/ones").click()
+    plot = page.locator("#detail figure")
+    expect(plot).to_contain_text("every 2 calls, on a log scale; the line is at call 7")
+    heights = [float(each.get_attribute("cy")) for each in plot.locator("circle").all()]
+    assert (len(heights), plot.locator(".off-scale").count()) == (4, 1)
+    assert heights == sorted(set(heights), reverse=True)
+    assert plot.locator(".gap").get_attribute("x1") == plot.locator("circle").last.get_attribute(
+        "cx"
+    )
+
+
 def test_a_case_is_chosen_by_keyboard_and_kept_in_the_address(visit):
     page = visit(THREE)
     expect(page.locator("#matrix thead")).to_contain_text("hifi4 (stand-in)")

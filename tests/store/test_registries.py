@@ -93,7 +93,8 @@ def test_conda_refuses_what_it_cannot_vouch_for(machine, web):
 def wheels(web, monkeypatch):
     pins, links = {}, ""
     for architecture in (platform.machine(), "s390x"):
-        tag, buffer = f"cp39-cp39-manylinux_2_28_{architecture}", io.BytesIO()
+        python = "cp39" if architecture == "s390x" else f"cp3{sys.version_info.minor}"
+        tag, buffer = f"{python}-{python}-manylinux_2_28_{architecture}", io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as wheel:
             tool = zipfile.ZipInfo("bin/tool")
             tool.external_attr = 0o100755 << 16
@@ -138,6 +139,16 @@ def test_pip_gets_what_this_python_needs_to_start(machine, wheels, tmp_path, mon
 
 
 @pytest.mark.slow
+def test_pypi_takes_this_pythons_wheel_from_a_list(machine, wheels):
+    own = wheels[platform.machine()]
+    other = {"tag": "cp27-none-any", "sha256": "0" * 64}
+    with pytest.raises(EnvironmentFailure, match=r"for this Python, cp3\d+\.\nIt has one for cp27"):
+        pypi(machine, {"any": [other]})
+    assert (
+        output_of(pypi(machine, {"any": [other, own]}).paths["tool"]) == f"{platform.machine()}\n"
+    )
+
+
 def test_pypi_refuses_a_wheel_that_is_not_the_pinned_one(machine, wheels):
     with pytest.raises(EnvironmentFailure, match="pins no wheel of kit for riscv64"):
         pypi(machine, wheels, architecture="riscv64")

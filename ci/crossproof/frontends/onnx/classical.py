@@ -17,7 +17,7 @@ _ZERO, _ONE = np.zeros(1, np.float32), np.ones(1, np.float32)
 
 
 def is_restated(node: NodeProto) -> bool:
-    if node.op_type == "TreeEnsembleClassifier" and not trees.has_one_score(node):
+    if node.op_type == "TreeEnsembleClassifier" and not trees.is_beyond_the_generator(node):
         return False
     return node.domain == "ai.onnx.ml" and node.op_type in _RESTATED
 
@@ -161,6 +161,6 @@ _RESTATED: dict[str, Callable[[Formula], None]] = {
     "SVMRegressor": _svm_regressor,
     "SVMClassifier": _svm_classifier,
     "TreeEnsembleRegressor": trees.regressor,
-    "TreeEnsembleClassifier": trees.binary_classifier,
+    "TreeEnsembleClassifier": trees.classifier,
     "ArrayFeatureExtractor": _feature_extractor,
 }

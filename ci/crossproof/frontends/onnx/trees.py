@@ -1,4 +1,4 @@
-"""Tree ensembles as standard nodes. All trees go down a level at a time, and a leaf leads to itself."""
+"""Tree ensembles as standard nodes: all go down a level at a time, and a leaf leads to itself."""
 
 import numpy as np
 from onnx import NodeProto, TensorProto
@@ -24,14 +24,26 @@ def regressor(f: Formula) -> None:
     )
 
 
-def has_one_score(node: NodeProto) -> bool:
-    """For two classes, which the generator gets wrong."""
+def is_beyond_the_generator(classifier: NodeProto) -> bool:
+    return _has_one_score(classifier) or attribute(classifier, "post_transform") == b"SOFTMAX"
+
+
+def classifier(f: Formula) -> None:
+    if _has_one_score(f.original):
+        _binary_classifier(f)
+        return
+    labels = f.integers("classlabels_int64s")
+    scores = _scores(f, "class", f.integers("class_ids"), labels.size)
+    f.finish(f("Gather", labels, f("ArgMax", scores, axis=1, keepdims=0)), f.transformed(scores))
+
+
+def _has_one_score(node: NodeProto) -> bool:
     is_binary = len(attribute(node, "classlabels_int64s", ())) == 2
     return is_binary and len(set(attribute(node, "class_ids", ()))) == 1
 
 
-def binary_classifier(f: Formula) -> None:
-    """As in ONNX Runtime, the score is a probability if no weight is negative, and else a margin."""
+def _binary_classifier(f: Formula) -> None:
+    """As in ONNX Runtime, the score is a margin if any weight is negative, or else a share."""
     if f.floats("base_values").size > 1:
         raise f.refusal("one score with two base values")
     score = _scores(f, "class", 0 * f.integers("class_ids"), 1)
@@ -51,9 +63,8 @@ def _scores(f: Formula, prefix: str, columns: Array, count: int) -> str:
     rows = {key: row for row, key in enumerate(_keys(f, "nodes"))}
     places = ints(*(rows[key] for key in _keys(f, prefix))) * count + columns
     weights = np.bincount(places, f.floats(f"{prefix}_weights"), len(rows) * count)
-    if combining == "AVERAGE":
-        weights = weights / np.unique(f.integers("nodes_treeids")).size
-    leaves = f("Gather", weights.reshape(-1, count).astype(np.float32), _descend(f, rows))
+    trees = np.unique(f.integers("nodes_treeids")).size if combining == "AVERAGE" else 1
+    leaves = f("Gather", (weights / trees).reshape(-1, count).astype(np.float32), _descend(f, rows))
     return f("Add", f("ReduceSum", leaves, ints(1), keepdims=0), f.floats("base_values", 0))
 
 
