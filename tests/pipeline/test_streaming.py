@@ -43,7 +43,7 @@ def stream(path, **settings):
         [tensor("float32", 4) | {"name": name} for name in names]
         for names in (("x", "memory"), ("y", "next"))
     )
-    return c_model(path, inputs, outputs, **{"state": {"memory": "next"}} | settings)
+    return c_model(path, inputs, outputs, state={"memory": "next"}) | settings
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,9 @@ def run(tmp_path_factory):
         stream("rounding.c", calls=3000),
         stream("hanging.c", calls=1000, timeout=1),
     ]
-    runners = {"commanded": {"extends": "c", "reference": ["${python}", "reference.py"]}}
+    runners = {
+        "commanded": {"extends": "c", "suffixes": [], "reference": ["${python}", "reference.py"]}
+    }
     config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": models}
     files = {f"{name}.c": FILTER % kept for name, kept in KEPT.items()} | {"reference.py": COMMAND}
     return crossproof(

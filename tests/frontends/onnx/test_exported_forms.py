@@ -40,7 +40,7 @@ CLASSICAL = {
         coefficients=[1.0,-0.5,-0.7,-1.0, 0.8,0.4,0.9,-1.1], vectors_per_class=[1,2,1],
         rho=[0.1,-0.1,0.05], classlabels_ints=[4,5,6]>(x) }}""",
     "boosted": f"""{REGRESSOR} {{ y = ai.onnx.ml.TreeEnsembleRegressor<{TREES.replace("X_", "target_")},
-        target_ids=[0,1,0,1,0], target_weights=[1.0,2.0,-3.0,0.5,0.25], n_targets=2,
+        target_ids=[0,0,0,1,1], target_weights=[1.0,2.0,-3.0,0.5,0.25], n_targets=2,
         aggregate_function="AVERAGE", base_values=[0.5,-0.5]>(x) }}""",
     **{
         name: f"{CLASSIFIER} {{ label, y = ai.onnx.ml.TreeEnsembleClassifier<{FOREST}, {rest}>(x) }}"

@@ -14,9 +14,9 @@ ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
 
 
 def damaged(content, rng):
-    words = np.frombuffer(content[: len(content) // 4 * 4], "<i4").copy()
+    words = np.frombuffer(content[: len(content) // 4 * 4], "<i4").astype(np.int64)
     # Small words are the sizes, indices and offsets. Most others are weights.
-    places = np.flatnonzero(abs(words.astype(np.int64)) < 1 << 20)
+    places = np.flatnonzero(abs(words) < 1 << 20)
     for at in rng.choice(places[1:], rng.integers(1, 3)):
         choices = [
             0,
@@ -28,7 +28,7 @@ def damaged(content, rng):
             words[at] ^ 1 << rng.integers(30),
         ]
         words[at] = rng.choice(choices)
-    return words.tobytes()
+    return words.astype("<i4").tobytes()
 
 
 def is_taken(folder, content):

@@ -25,7 +25,7 @@ from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
 from crossproof.frontends.onnx.resizing import restate_resizes
-from crossproof.frontends.onnx.shapes import pin_dims, pin_inputs, resolve_shapes
+from crossproof.frontends.onnx.shapes import FIXED_SHAPES, pin_dims, pin_inputs, resolve_shapes
 from crossproof.frontends.onnx.structure import (
     flatten,
     isolate_outputs,
@@ -159,14 +159,15 @@ def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
                 f"it needs fixed shapes, and the values of input '{name}' "
                 f"set the shape that {node.op_type} gives"
             )
-        what = "the model"
+        what, remedy = "the model", ""
         if error.layer is not None:
             node = source.graph.node[error.layer]
+            remedy = FIXED_SHAPES if node.op_type == "If" else ""
             what = (
                 f"{node.op_type} (domain {node.domain or 'ai.onnx'}) "
                 f"at {describe_node(node, error.layer)}"
             )
-        raise Unsupported(f"emx-onnx-cgen cannot generate {what}: {reason}") from error
+        raise Unsupported(f"emx-onnx-cgen cannot generate {what}: {reason}", remedy) from error
 
 
 if __name__ == "__main__":

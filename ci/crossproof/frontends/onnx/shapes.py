@@ -26,7 +26,7 @@ from crossproof.frontends.serve import Unsupported
 from crossproof.tensors.generated import Range, pinned
 from crossproof.tensors.spec import DTYPE_CODES, Array, InputSpec, is_float, numpy_dtype
 
-_FIXED_SHAPES = (
+FIXED_SHAPES = (
     "The runner needs shapes that follow from the shapes of the inputs alone. "
     "If an integer input steers them, pin it with `ranges: {NAME: VALUE}`."
 )
@@ -103,13 +103,13 @@ def resolve_shapes(model: onnx.ModelProto, *, resized: bool) -> onnx.ModelProto:
             raise Unsupported(
                 f"the shape of '{name}' depends on the values of input '{source}', "
                 f"through {operator}.",
-                _FIXED_SHAPES,
+                FIXED_SHAPES,
             )
     index = Index.of(model.graph)
     for output in model.graph.output:
         name = output.name
         if name not in index.shapes or name not in index.types:
-            raise Unsupported(f"output '{name}' has no fixed shape: {problem}.", _FIXED_SHAPES)
+            raise Unsupported(f"output '{name}' has no fixed shape: {problem}.", FIXED_SHAPES)
         output.CopyFrom(helper.make_tensor_value_info(name, index.types[name], index.shapes[name]))
     return model
 

@@ -81,7 +81,9 @@ def ask_commands(
     made = workspace.each("", lambda p: _job(host, by_program[p], decide_verdicts), by_program)
     jobs = {program: job for program, (job, _) in made.items() if isinstance(job, Job)}
     batches = JobBatches(workspace, host.plan.project.root, Referenced)
-    answers = batches.run("Running references", jobs)
+    # Unrolling may take a round for each call.
+    is_unrolling = any(each.is_unrolling for each in asked.values())
+    answers = batches.run("" if is_unrolling else "Running references", jobs)
     return {
         stimulus: Answered(
             job if isinstance(job, Failure) else answers[program], runs.get(stimulus, ())
