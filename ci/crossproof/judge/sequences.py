@@ -44,5 +44,6 @@ def unsteady_state(work: Runnable, actual: Sequence[Call], expected: Sequence[Ca
             shares.append(errors[-1] > _SHARE_OF_ATOL * allowed)
         if np.mean(shares) > 0.5:
             label = output_label(index, work.signature.outputs[index])
-            return f"a typical one puts output {label} off by {np.median(errors):.2g}, which is more than rounding"
+            typical = np.median(errors)
+            return f"one typically puts output {label} off by {typical:.2g}, more than rounding"
     return ""

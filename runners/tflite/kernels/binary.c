@@ -15,7 +15,10 @@ INLINE float combined_f32(operation what, float a, float b, const tflite_activat
     case SQUARED_DIFFERENCE:
         return (a - b) * (a - b);
     default:
-        return activate_f32(what == ADD ? a + b : what == SUB ? a - b : what == MUL ? a * b : a / b,
+        return activate_f32(what == ADD   ? a + b
+                            : what == SUB ? a - b
+                            : what == MUL ? a * b
+                                          : a / b,
                             bounds);
     }
 }
@@ -50,8 +53,9 @@ INLINE void binary(const tflite_layer *layer, int dtype, operation what) {
     cursor at = {0};
     do {
         if (dtype == F32)
-            store_f32(output, written++,
-                      combined_f32(what, load_f32(a, at.first), load_f32(b, at.second), &p->activation));
+            store_f32(
+                output, written++,
+                combined_f32(what, load_f32(a, at.first), load_f32(b, at.second), &p->activation));
         else /* PRELU's slopes are int8 beside int16 too. */
             store(dtype, output, written++,
                   output_for(dtype, what, load(dtype, a, at.first),

@@ -11,7 +11,8 @@ INLINE window window_at(const tflite_layer *layer, int32_t n, int32_t y, int32_t
     const tflite_conv_params *p = layer->params;
     const tflite_tensor *input = layer->inputs[0];
     const int32_t *filter = layer->inputs[1]->shape;
-    const span rows = inside(y * p->stride.h - p->padding.h, filter[H], p->dilation.h, input->shape[H]);
+    const span rows =
+        inside(y * p->stride.h - p->padding.h, filter[H], p->dilation.h, input->shape[H]);
     const span columns =
         inside(x * p->stride.w - p->padding.w, filter[W], p->dilation.w, input->shape[W]);
     return (window){rows, columns, pixel(input, n, rows.start, columns.start)};

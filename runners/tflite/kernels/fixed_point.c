@@ -25,7 +25,8 @@ int32_t tflite_requantized(int32_t value, int32_t multiplier, int32_t shift) {
 }
 
 int32_t tflite_requantized_wide(int64_t value, int32_t multiplier, int32_t shift) {
-    const uint32_t reduced = multiplier < 0x7fff0000 ? ((uint32_t)multiplier + 0x8000) >> 16 : 0x7fff;
+    const uint32_t reduced =
+        multiplier < 0x7fff0000 ? ((uint32_t)multiplier + 0x8000) >> 16 : 0x7fff;
     const int bits = 15 - (int)shift;
     return (int32_t)((int64_t)((uint64_t)value * reduced + (UINT64_C(1) << (bits - 1))) >> bits);
 }

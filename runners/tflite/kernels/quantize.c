@@ -8,7 +8,9 @@ int tflite_quantize_f32(const tflite_layer *layer) {
     for (int32_t i = 0; i < output->count; i++) {
         const float steps = roundf(load_f32(layer->inputs[0]->data, i) / output->scale);
         /* C does not define the conversion of a NaN, or of a float out of range. */
-        const int32_t whole = steps > 0x1p30f ? 1 << 30 : steps > -0x1p30f ? (int32_t)steps : -(1 << 30);
+        const int32_t whole = steps > 0x1p30f    ? 1 << 30
+                              : steps > -0x1p30f ? (int32_t)steps
+                                                 : -(1 << 30);
         store(output->dtype, output->data, i, saturate(output->dtype, whole + output->zero_point));
     }
     return 0;

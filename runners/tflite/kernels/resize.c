@@ -41,7 +41,8 @@ INLINE void resize_bilinear(const tflite_layer *layer, int dtype) {
             }
             const int32_t value = between(between(load(S8, a, i), load(S8, b, i), column),
                                           between(load(S8, c, i), load(S8, d, i), column), row);
-            store(S8, output->data, written++, (value + (value > 0 ? 1 << 19 : -(1 << 19))) / (1 << 20));
+            store(S8, output->data, written++,
+                  (value + (value > 0 ? 1 << 19 : -(1 << 19))) / (1 << 20));
         }
     }
 }

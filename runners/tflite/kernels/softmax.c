@@ -31,7 +31,8 @@ static void row_s8(const tflite_softmax_params *p, const int8_t *input, int dtyp
     const int shift = 12 - headroom + 31 - 8 * (int)size_of(dtype);
     for (int32_t i = 0; i < p->row_size; i++) {
         const int32_t share = tflite_high_mul(reciprocal, exp_s8(p, input[i] - most));
-        store(dtype, output, i, saturate(dtype, tflite_rounding_shift(share, shift) + lowest(dtype)));
+        store(dtype, output, i,
+              saturate(dtype, tflite_rounding_shift(share, shift) + lowest(dtype)));
     }
 }
 
@@ -58,7 +59,8 @@ static void row_s16(const tflite_softmax_params *p, const int16_t *input, int16_
     }
 }
 
-INLINE void row_f32(const tflite_softmax_params *p, const float *input, float *output, bool is_log) {
+INLINE void row_f32(const tflite_softmax_params *p, const float *input, float *output,
+                    bool is_log) {
     const float most = largest_f32(input, p->row_size);
     float total = 0;
     for (int32_t i = 0; i < p->row_size; i++)

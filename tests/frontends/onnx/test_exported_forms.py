@@ -13,7 +13,7 @@ TREES = """
     nodes_modes=["BRANCH_LEQ","LEAF","BRANCH_LEQ","LEAF","LEAF","BRANCH_LEQ","LEAF","LEAF"],
     nodes_truenodeids=[1,0,3,0,0,1,0,0], nodes_falsenodeids=[2,0,4,0,0,2,0,0],
     X_treeids=[0,0,0,1,1], X_nodeids=[1,3,4,1,2]"""
-FOREST = TREES.replace("X_", "class_")
+FOREST, BOOSTED = TREES.replace("X_", "class_"), TREES.replace("X_", "target_")
 VECTORS = """kernel_params=[0.5,0.2,3.0],
     support_vectors=[0.1,0.9,-0.4, -0.8,0.2,0.5, 0.6,-0.7,0.3, 0.2,0.1,-0.9]"""
 WEIGHTS = "coefficients=[1.0,-2.0,0.5, 0.3,0.9,-1.0, -1.0,0.2,0.7], intercepts=[0.1,0.0,-0.2]"
@@ -39,11 +39,12 @@ CLASSICAL = {
     "svc": f"""{CLASSIFIER} {{ label, y = ai.onnx.ml.SVMClassifier<{VECTORS}, kernel_type="RBF",
         coefficients=[1.0,-0.5,-0.7,-1.0, 0.8,0.4,0.9,-1.1], vectors_per_class=[1,2,1],
         rho=[0.1,-0.1,0.05], classlabels_ints=[4,5,6]>(x) }}""",
-    "boosted": f"""{REGRESSOR} {{ y = ai.onnx.ml.TreeEnsembleRegressor<{TREES.replace("X_", "target_")},
+    "boosted": f"""{REGRESSOR} {{ y = ai.onnx.ml.TreeEnsembleRegressor<{BOOSTED},
         target_ids=[0,0,0,1,1], target_weights=[1.0,2.0,-3.0,0.5,0.25], n_targets=2,
         aggregate_function="AVERAGE", base_values=[0.5,-0.5]>(x) }}""",
     **{
-        name: f"{CLASSIFIER} {{ label, y = ai.onnx.ml.TreeEnsembleClassifier<{FOREST}, {rest}>(x) }}"
+        name: f"""{CLASSIFIER} {{
+            label, y = ai.onnx.ml.TreeEnsembleClassifier<{FOREST}, {rest}>(x) }}"""
         for name, rest in {
             "binary_forest": "class_ids=[0,0,0,0,0], class_weights=[0.1,0.45,0.3,0.05,0.5],"
             "classlabels_int64s=[0,1]",
@@ -60,11 +61,13 @@ OTHERS = {
         is_fast = Equal(rate, fast)
         y = If(is_fast) <then_branch = t () => (float[?] a) { a = Sigmoid(x) },
             else_branch = e () => (float[?] b) { b = Slice(x, zero, four) }> }""",
-    "small_sigmoid_in_a_branch": """(float[1] x) => (float[1] y) <bool yes = {1}, float far = {-9.0}> {
+    "small_sigmoid_in_a_branch": """(float[1] x) => (float[1] y)
+            <bool yes = {1}, float far = {-9.0}> {
         y = If(yes) <then_branch = t () => (float[1] a) { low = Add(x, far) a = Sigmoid(low) },
             else_branch = e () => (float[1] b) { b = Neg(x) }> }""",
     "float64_from_float32": """(float[64] x) => (double[64] y) <float third = {0.3}> {
-        moved = Add(x, third) narrow = Tanh(moved) wide = Cast<to=11>(narrow) y = Mul(wide, wide) }""",
+        moved = Add(x, third) narrow = Tanh(moved)
+        wide = Cast<to=11>(narrow) y = Mul(wide, wide) }""",
 }
 
 

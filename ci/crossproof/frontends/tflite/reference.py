@@ -28,7 +28,7 @@ from crossproof.tensors.spec import Array
 
 _STORE_OUTPUTS = "Give the model stored expected outputs, with `reference: {outputs: {SET: FILE}}`."
 _ARENA_TOTAL = re.compile(r"Arena allocation total (\d+) bytes")
-# So large that malloc gives fresh pages of zeros, as a static arena has. Some kernels count on that.
+# So large that malloc gives pages of zeros, as a static arena has. Some kernels count on that.
 _BOOKKEEPING_BYTES = 64 << 20
 
 

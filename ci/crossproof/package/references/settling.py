@@ -72,8 +72,8 @@ def _within_reach(stimulus: Stimulus, question: Question) -> Question:
 def _not_unrolled(stimulus: Stimulus, call: int) -> Failure:
     return Failure(
         status="error",
-        message=f"{stimulus.program.model.shown_path}: in call {call:,}, the reference gave no state "
-        "of the type and size that the signature has.",
+        message=f"{stimulus.program.model.shown_path}: in call {call:,}, the reference gave "
+        "no state of the type and size that the signature has.",
     )
 
 
