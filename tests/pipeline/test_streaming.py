@@ -21,6 +21,8 @@ KEPT = {
     "wrong_once_full": f"memory[i] * ({ON_TARGET} && memory[i] > 6.5f ? 0.5f : 1)",
     # Each call is within rtol, and a thousand are not.
     "leaking": f"memory[i] * ({ON_TARGET} ? 0.99995f : 1)",
+    "leaking_at_times": f"memory[i] * ({ON_TARGET} && (int)memory[i] % 3 == 0 ? 0.99999f : 1)",
+    "frozen": f"(i == 1 ? memory[i] + ({ON_TARGET} ? 0 : 1e-4f) : 300) - x[i]",
     "rounding": f"{ON_TARGET} ? nextafterf(nextafterf(memory[i], 1e9f), 1e9f) : memory[i]",
     "hanging": f"memory[i]; while ({ON_TARGET} && *(volatile float *)&kept > 2.5f)",
 }
@@ -52,6 +54,8 @@ def run(tmp_path_factory):
     frames = np.arange(12, dtype=np.float32).reshape(3, 4)
     np.save(folder / "frames.npy", frames)
     np.savez(folder / "primed.npz", x=frames, memory=np.full(4, 8, np.float32))
+    np.save(folder / "frame.npy", np.ones(4, np.float32))
+    np.savez(folder / "states.npz", x=frames, memory=frames)
     np.savez(folder / "uneven.npz", x=frames, memory=frames[:2])
     memory = np.stack([0 * frames[0], frames[0], frames[0] / 2 + frames[1]])
     np.savez(folder / "stored.npz", y=frames - memory, next=memory / 2 + frames)
@@ -70,7 +74,11 @@ def run(tmp_path_factory):
         stream("right.c", name="backwards", state={"next": "memory"}),
         stream("wrong_once_full.c", calls=20),
         stream("leaking.c", calls=1000),
-        stream("rounding.c", calls=3000),
+        stream("leaking_at_times.c", calls=1500),
+        stream("frozen.c", calls=200),
+        stream("rounding.c", calls=1500),
+        stream("wrong_once_full.c", name="one_frame", inputs="frame.npy", calls=20),
+        stream("right.c", name="every_state", inputs="states.npz"),
         stream("hanging.c", calls=1000, timeout=1),
     ]
     runners = {
@@ -105,15 +113,18 @@ def test_a_thousand_calls_take_the_memory_of_three(run):
     assert run.one(name="long")["metrics"]["ram"] == run.one(name="stored")["metrics"]["ram"]
 
 
-def test_a_fault_that_needs_state_is_named_by_its_call(run):
-    result = run.one(name="wrong_once_full")
+@pytest.mark.parametrize("name", ["wrong_once_full", "one_frame"])
+def test_a_fault_that_needs_state_is_named_by_its_call(run, name):
+    result = run.one(name=name)
     assert result["message"].startswith("First wrong call: 8 of 20. Output 1 (next)")
     assert result["error_by_call"]["errors"][6:8] == [0, 3.5]
 
 
-def test_a_small_error_in_every_call_is_a_mismatch(run):
-    result = run.one(name="leaking")
+@pytest.mark.parametrize("name", ["leaking", "leaking_at_times", "frozen"])
+def test_small_errors_that_add_up_are_a_mismatch(run, name):
+    result = run.one(name=name)
     assert result["status"] == "mismatch"
+    assert "loosen" not in result["message"]
     assert "Errors build up" in result["message"]
     assert "output 1 (next)" in result["message"]
 
@@ -122,7 +133,7 @@ def test_rounding_that_builds_up_passes_and_says_so(run):
     result = run.one(name="rounding")
     assert result["status"] == "pass", result["message"]
     assert any("only rounding" in each for each in result["notes"])
-    assert result["error_by_call"]["errors"][-1] > 1e-4 * 3000
+    assert result["max_abs_error"] == result["error_by_call"]["errors"][-1] > 1e-4 * 1500
 
 
 def test_a_hang_costs_one_calls_timeout_and_names_the_call(run):
@@ -135,6 +146,7 @@ def test_a_hang_costs_one_calls_timeout_and_names_the_call(run):
     ("name", "inputs", "phrase"),
     [
         ("right", "uneven", "disagree on the number of calls: x has 3, memory has 2"),
+        ("every_state", "states", "Save only its first value"),
         ("short", "frames", "the outputs of 2 calls are stored"),
         ("backwards", "ones", "Each entry is INPUT: OUTPUT."),
     ],

@@ -73,22 +73,25 @@ def _feed(stimulus: Stimulus, prepared: Prepared, seed: int) -> Feed:
     state = state_pairs(settings.state, prepared.signature)
     pins = generated.pinned(specs, settings.ranges)
     implied = {index: generated.at_rest(specs[index]) for index, _ in state} | pins
-    has_state = bool(state) or prepared.keeps_state
+    count = settings.calls or (_CALLS_WITH_STATE if state or prepared.keeps_state else None)
+    repeated = Feed((), state, count is not None, bool(settings.calls or state))
     if file := stimulus.input_set.file:
         recorded, is_sequence = read_calls([file], specs, "input", implied)
         _require_pins(file, recorded, pins, specs)
+        _require_one_start(file, recorded, state, specs)
         calls = [InputCall([(implied | each)[i] for i in range(len(specs))]) for each in recorded]
-        if is_sequence and len(calls) > 1 and stimulus.program.is_called_once:
+        if not is_sequence:
+            return replace(repeated, calls=calls * (count or 2))
+        if len(calls) > 1 and stimulus.program.is_called_once:
             raise UsageError(f"{shown(file)} holds {len(calls):,} calls.", ONE_CALL_ONLY)
-        return Feed(calls if is_sequence else calls * 2, state, is_sequence, is_sequence)
-    count = settings.calls or (_CALLS_WITH_STATE if has_state else None)
+        return Feed(calls, state, is_sequence=True, is_as_asked=True)
     if count and count * sum(each.size for each in specs) > MAX_TENSOR_BYTES:
         raise UsageError(f"The inputs of {count:,} calls are over 1 GiB.", "Ask for fewer `calls`.")
     calls = [
         replace(each, tensors=[implied.get(i, tensor) for i, tensor in enumerate(each.tensors)])
         for each in _generated(stimulus, specs, seed, count)
     ]
-    return Feed(calls, state, count is not None, bool(settings.calls or state))
+    return replace(repeated, calls=calls)
 
 
 def _generated(
@@ -105,6 +108,18 @@ def _generated(
         return [kinds[index * min(len(kinds), count) // count] for index in range(count)]
     indices = range(count or _RANDOM_CALLS)
     return [InputCall(generated.random(specs, seed, ranges, index)) for index in indices]
+
+
+def _require_one_start(
+    file: Path, calls: Sequence[Mapping[int, Array]], state: StatePairs, specs: Sequence[InputSpec]
+) -> None:
+    for index, _ in state:
+        if len({call[index].tobytes() for call in calls if index in call}) > 1:
+            raise UsageError(
+                f"{shown(file)} gives input {specs[index].name or index} a value for each call, "
+                "and `state` feeds it from an output.",
+                "Save only its first value. To use them all, take it out of `state`.",
+            )
 
 
 def _require_pins(

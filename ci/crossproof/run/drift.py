@@ -8,7 +8,7 @@ one call puts into the state.
 from dataclasses import replace
 
 from crossproof.formats.results import Failure
-from crossproof.judge.sequences import unsteady_state
+from crossproof.judge.sequences import beyond_rounding
 from crossproof.judge.verdict import Judged
 from crossproof.records import Stream
 from crossproof.run.attempts import Attempt, CaseOnDevice
@@ -33,15 +33,20 @@ def without_drift(subject: CaseOnDevice, free: Attempt) -> Attempt:
     guided = guided.updated(error_by_call=free.result.error_by_call)
     if guided.result.status == "mismatch":
         return guided
-    if why := unsteady_state(subject.work, calls, subject.answers.outputs):
+    if why := beyond_rounding(subject.work, free.end.stream.calls, calls, subject.answers.outputs):
         # Without its layers, since one that reads drifted state is not to blame.
         judged = subject.judge(free.end.stream, None)
         if judged.wrong_call is not None:
             line = f"Errors build up: with the reference's state each call passes, but {why}."
             drifted = Attempt(judged.result, free.end, judged.wrong_call, has_drifted=True)
-            return drifted.updated(message=f"{line}\n{judged.result.message}")
+            # Its first wrong call is only just out, which is no sign of rounding here.
+            kept = (each for each in judged.result.message.split("\n") if "of rounding" not in each)
+            return drifted.updated(message="\n".join([line, *kept]))
+    errors = free.result.error_by_call.errors if free.result.error_by_call else ()
+    largest = None if None in errors else max(filter(None, errors), default=0.0)
+    size = "" if largest is None else f", by up to {largest:.2g}"
     note = (
-        f"Its state drifts from the reference's, which shows from call {free.call + 1:,}. That is "
-        "only rounding: with the reference's state, every call is right."
+        f"It drifts from the reference from call {free.call + 1:,}{size}. That is only rounding: "
+        "with the reference's state, every call is right."
     )
-    return guided.updated(notes=(*guided.result.notes, note))
+    return guided.updated(max_abs_error=largest, notes=(*guided.result.notes, note))

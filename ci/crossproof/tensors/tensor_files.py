@@ -57,7 +57,7 @@ def read_calls(
                     f"{title} has {stored.shape[0]:,} calls.",
                     f"Give from 1 to {MAX_CALLS:,}, in at most 1 GiB.",
                 )
-            varying[index] = _conformed(stored, whole, title, _RESHAPE)
+            varying[index] = _conformed(stored, whole, title, _RESHAPE, spec.shape)
         else:
             fixed[index] = _conformed(stored, spec, title, _RESHAPE + _FOR_A_SEQUENCE)
     if len(counts := {len(each) for each in varying.values()}) > 1:
@@ -152,13 +152,19 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN) or "nothing"
 
 
-def _conformed(stored: StoredTensor, spec: TensorSpec, what: str, reshape_remedy: str) -> Array:
+def _conformed(
+    stored: StoredTensor,
+    spec: TensorSpec,
+    what: str,
+    reshape_remedy: str,
+    of_one_call: tuple[int, ...] | None = None,
+) -> Array:
     wanted = numpy_dtype(spec.dtype)
     # numpy stores bfloat16 as two raw bytes.
     is_raw = (stored.dtype, spec.dtype) == ("void16", "bfloat16")
     problem = (
         f"{what} is {describe(spec.dtype if is_raw else stored.dtype, stored.shape)}, and the "
-        f"model's is {describe(spec.dtype, spec.shape)}."
+        f"model's is {describe(spec.dtype, spec.shape if of_one_call is None else of_one_call)}."
     )
     if stored.shape != spec.shape:
         if (given := math.prod(stored.shape)) != (size := math.prod(spec.shape)):

@@ -118,3 +118,10 @@ def test_a_file_that_contradicts_itself_is_bad_input(tmp_path, damage, phrase):
 def test_a_kernel_that_could_go_unused_is_refused(tmp_path, settings, phrase):
     with pytest.raises(UsageError, match=phrase):
         prepared(tmp_path, WAVEFORM, sources=["k.c"], **settings)
+
+
+def test_state_whose_two_ends_are_quantised_differently_gets_a_warning(tmp_path):
+    b = one_layer("RELU")
+    assert prepared(tmp_path, b, state={"0": "0"}).warnings == ()
+    b.graph.tensors[1].quantization.scale = [0.5]
+    assert "has scale 0.5" in prepared(tmp_path, b, state={"0": "0"}).warnings[0]

@@ -4,7 +4,7 @@ Its first argument is the schema's Python file.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +23,7 @@ from crossproof.frontends.tflite.signature import signature_of
 from crossproof.frontends.tflite.source import model_source
 from crossproof.frontends.tflite.steps import Step, steps_for
 from crossproof.tensors.layers import NO_LAYER, Layer, Network
+from crossproof.tensors.state import StatePairs, state_pairs
 
 SOURCE = "model.c"
 
@@ -33,6 +34,8 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     own = replacements(job.settings, {each.name for each in order.main})
     steps = steps_for(order, own)
     signature, network = signature_of(model), _network(model.subgraphs[0], steps)
+    warnings = [each.call.warning for each in steps if each.call.warning]
+    warnings += _state_warnings(model.subgraphs[0], state_pairs(job.settings.state, signature))
     graph, copies = _with_outputs_of_its_own(model.subgraphs[0])
     steps += copies
     memory = plan_memory(graph, steps)
@@ -40,13 +43,24 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     return Prepared(
         signature=signature,
         sources=(SOURCE,),
-        warnings=tuple(dict.fromkeys(each.call.warning for each in steps if each.call.warning)),
+        warnings=tuple(dict.fromkeys(warnings)),
         arena=memory.arena.size,
         keeps_state=any(each.is_variable for step in steps for each in step.operator.given),
         network=network,
         layer_reference=LayerReference(by="command", name="TFLite Micro"),
         traces_uncounted=True,
     )
+
+
+def _state_warnings(graph: Subgraph, pairs: StatePairs) -> Iterator[str]:
+    for fed, feeder in pairs:
+        given, made = graph.inputs[fed], graph.outputs[feeder]
+        if (given.scale, given.zero_point) != (made.scale, made.zero_point):
+            yield (
+                f"output {feeder} has scale {made.scale:g} and zero point {made.zero_point}, and "
+                f"feeds input {fed}, which has {given.scale:g} and {given.zero_point}. `state` "
+                "copies the integers as they are."
+            )
 
 
 def _with_outputs_of_its_own(graph: Subgraph) -> tuple[Subgraph, list[Step]]:

@@ -40,7 +40,11 @@ def settle(host: HostRuns, questions: Mapping[Stimulus, Question]) -> dict[Stimu
             if isinstance(found, Expected) and stimulus.input_set.is_edges:
                 found = _without_numbers(found) or found
             if not isinstance(found, Undefined):
-                settled[stimulus] = Settled(asked[stimulus], found, _warnings(left_out[stimulus]))
+                warnings = (
+                    *_warnings(left_out[stimulus]),
+                    *_cut_short(remaining[stimulus], wanted[stimulus]),
+                )
+                settled[stimulus] = Settled(asked[stimulus], found, warnings)
                 continue
             question = remaining[stimulus]
             reasons = sorted(found.reasons.items())
@@ -67,6 +71,15 @@ def _within_reach(stimulus: Stimulus, question: Question) -> Question:
     elif program.is_called_once or not ("calls" in program.checks or question.feed.is_sequence):
         count = 1
     return question.with_calls(question.calls[:count])
+
+
+def _cut_short(whole: Question, made: Question) -> tuple[str, ...]:
+    if not whole.feed.is_sequence or len(made.calls) > 1 or len(whole.calls) == 1:
+        return ()
+    return (
+        "it keeps state, which one call does not test. Store the outputs of "
+        f"{len(whole.calls)} calls, along one more leading axis.",
+    )
 
 
 def _not_unrolled(stimulus: Stimulus, call: int) -> Failure:
