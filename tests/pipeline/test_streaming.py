@@ -75,7 +75,7 @@ def run(tmp_path_factory):
         stream("wrong_once_full.c", calls=20),
         stream("leaking.c", calls=1000),
         stream("leaking_at_times.c", calls=1500),
-        stream("frozen.c", calls=200),
+        stream("frozen.c", calls=1000),
         stream("rounding.c", calls=1500),
         stream("wrong_once_full.c", name="one_frame", inputs="frame.npy", calls=20),
         stream("right.c", name="every_state", inputs="states.npz"),
