@@ -60,7 +60,7 @@ def test_a_tie_and_what_follows_from_it_are_no_fault():
     actual, expected = [ROUNDED, off(BYTES, 5, 1), off(BYTES, 9, 4)], [FLOATS, BYTES, BYTES]
     operators = ("Conv", "QuantizeLinear", "QLinearConv")
     assert not fault(actual, expected, operators)
-    assert tie_behind(errors(actual, expected, operators)) == "layer 1 (QuantizeLinear)"
+    assert tie_behind(errors(actual, expected, operators)).title == "layer 1 (QuantizeLinear)"
 
 
 def test_a_quantiser_that_is_off_by_more_is_one():

@@ -31,7 +31,7 @@ def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path):
     config = REPOSITORY / "examples" / "crossproof.yaml"
     run = crossproof(tmp_path, "test", "--config", config, "--out", "out")
     assert not_passed(run) == {}
-    assert len(run.select(runner="onnx")) == 11 * len(TARGETS)
+    assert len(run.select(runner="onnx")) == 14 * len(TARGETS)
     for result in run.select(name="digits_cnn_int8"):
         assert result["max_abs_error"] == 0
         assert result["metrics"]["ram"] < 264 * 1024
