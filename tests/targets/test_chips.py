@@ -76,7 +76,7 @@ def test_the_examples_pass(tmp_path):
     targets = [f"--target={name}" for name in OTHER_CORES]
     config = EXAMPLES / "crossproof.yaml"
     run = crossproof(tmp_path, "test", "--config", config, "--inputs", "random", *targets)
-    assert (run.status, run.statuses(), len(run.results)) == (0, {"pass"}, 18), run.text
+    assert (run.status, run.statuses(), len(run.results)) == (0, {"pass"}, 24), run.text
 
 
 @needs_shared
