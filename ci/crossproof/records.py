@@ -30,6 +30,7 @@ class Kind(IntEnum):
     CALL = 8  # empty; the TENSOR records after it are the next call's, and count from 0 again
     AFTER_CALL = 9  # u64 bytes of heap in use, site of the last; u32 index of each changed input
     TRACED_IN = 10  # for the last TRACE: u32 layer
+    LAYER = 11  # u64 instructions, or cycles if those are counted; u32 layer
 
 
 class MalformedStream(ValueError):
@@ -79,6 +80,8 @@ class Stream:
     after_calls: list[AfterCall] = field(default_factory=list)
     traced_in: dict[int, int] = field(default_factory=dict)
     """The layer that was running when each number was first traced, where the engine said."""
+    layer_costs: dict[int, int] = field(default_factory=dict)
+    """Each layer's cycles in the first call if those are counted, or else its instructions."""
 
     @property
     def traces(self) -> list[list[tuple[int, Array]]]:
@@ -197,6 +200,9 @@ def _add(stream: Stream, kind: int, payload: memoryview) -> None:
             stream.trace_starts.append(len(stream.trace))
         case Kind.TRACED_IN if stream.trace:
             stream.traced_in.setdefault(stream.trace[-1][0], *struct.unpack("<I", payload))
+        case Kind.LAYER:
+            cost, layer = struct.unpack("<QI", payload)
+            stream.layer_costs[layer] = stream.layer_costs.get(layer, 0) + cost
         case Kind.AFTER_CALL:
             heap, site = struct.unpack_from("<QQ", payload)
             changed = tuple(index for (index,) in struct.iter_unpack("<I", payload[16:]))

@@ -17,6 +17,10 @@
 #define PRINTF_LIKE(index)
 #endif
 
+/* The variable itself, which the harness reads without marking a layer's end. */
+#undef crossproof_layer
+extern volatile uint32_t crossproof_layer;
+
 enum { STATUS_OK = 0, STATUS_ENGINE = 1, STATUS_USAGE = 2, STATUS_FAULT = 70 };
 enum { OUTPUT_FD = 1, MESSAGE_FD = 2 };
 
@@ -32,12 +36,16 @@ enum {
     RECORD_UNMEASURED,
     RECORD_CALL,
     RECORD_AFTER_CALL,
-    RECORD_TRACED_IN
+    RECORD_TRACED_IN,
+    RECORD_LAYER
 };
 
 /* A platform may lack any of these. */
 #pragma weak crossproof_platform_at_exit
 #pragma weak crossproof_platform_uncounted
+#pragma weak crossproof_platform_progress
+#pragma weak crossproof_platform_cycles
+#pragma weak crossproof_platform_is_static
 #pragma weak crossproof_platform_inspect_heap
 #pragma weak crossproof_platform_check_heap
 #pragma weak crossproof_platform_watch
@@ -84,8 +92,16 @@ bool crossproof_load_model(const char *path, crossproof_request *request);
 
 /* memory.c */
 void *crossproof_reserve(size_t size, const char *purpose);
-uint64_t crossproof_arena_total(void);
+typedef struct {
+    uint64_t given; /* By crossproof_arena, less what the engine says is unused. */
+    uint64_t static_size, static_used;
+} arena_totals;
+arena_totals crossproof_arena_totals(void);
 void crossproof_guard_arena(void); /* From now on. */
+
+/* layers.c. Between these two, each layer's share of the `total` is found. */
+void crossproof_begin_layers(void);
+void crossproof_end_layers(uint64_t total);
 
 /* guards.c. An `alignment` of zero is 16 or more. Any other is exact. */
 void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, size_t alignment);
@@ -133,6 +149,7 @@ void crossproof_write_tensor(uint32_t kind, uint32_t index, const crossproof_ten
 void crossproof_write_after_call(const crossproof_heap_use *heap, const uint32_t *changed,
                                  size_t count);
 void crossproof_write_next_call(void);
+void crossproof_write_layer(uint32_t layer, uint64_t cost);
 void crossproof_write_metric(const char *name, uint64_t value);
 void crossproof_write_unmeasured(const char *name, const char *why);
 bool crossproof_finish_stream(size_t tensor_count);

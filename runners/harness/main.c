@@ -1,7 +1,6 @@
 /* The runner's life: open the engine, then for each call fill the buffers, run and report. */
 #include "harness.h"
 
-volatile uint32_t crossproof_layer = CROSSPROOF_NO_LAYER;
 int crossproof_tracing;
 
 static const crossproof_usage UNMEASURED = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,
@@ -102,9 +101,9 @@ static bool call_engine(crossproof_usage *usage) {
     protect_input(true);
     crossproof_layer = CROSSPROOF_NO_LAYER;
     int result = crossproof_platform_measure(run_engine, usage);
+    crossproof_note_call(usage);
     crossproof_layer = CROSSPROOF_NO_LAYER; /* The last layer is not to blame for an overrun. */
     protect_input(false);
-    crossproof_note_call(usage);
     usage->stack = larger_measured(deepest, usage->stack);
     if (usage->instructions != CROSSPROOF_UNMEASURED)
         instructions_spent += usage->instructions;
@@ -150,6 +149,7 @@ int main(int argc, char **argv) {
         return STATUS_USAGE;
 
     size_t calls = 0;
+    crossproof_begin_layers();
     do {
         if (calls++ && crossproof_stream_is_open())
             crossproof_write_next_call();

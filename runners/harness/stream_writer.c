@@ -60,6 +60,10 @@ void crossproof_write_after_call(const crossproof_heap_use *heap, const uint32_t
 
 void crossproof_write_next_call(void) { put_record(RECORD_CALL, NULL, 0, NULL, 0); }
 
+void crossproof_write_layer(uint32_t layer, uint64_t cost) {
+    put_record(RECORD_LAYER, &cost, sizeof cost, &layer, sizeof layer);
+}
+
 void crossproof_write_metric(const char *name, uint64_t value) {
     if (value != CROSSPROOF_UNMEASURED)
         put_record(RECORD_METRIC, &value, sizeof value, name, strlen(name));

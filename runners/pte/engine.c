@@ -26,6 +26,14 @@ static void describe(fb_vector ids, const char *role, crossproof_tensor_type *ty
     }
 }
 
+/* The plan's own places for some inputs or outputs, or NULL if the harness must have them all. */
+static void *const *planned_buffers(fb_vector ids, void **buffers) {
+    for (uint32_t i = 0; i < ids.count; i++)
+        if (!(buffers[i] = pte_memory_to_supply(id_at(ids, i))))
+            return NULL;
+    return buffers;
+}
+
 /* Inlined beside setjmp, their variables would look to the compiler as if longjmp lost them. */
 #ifdef __GNUC__
 #define NOT_INLINED __attribute__((noinline))
@@ -41,9 +49,10 @@ NOT_INLINED static void load(const crossproof_request *request, crossproof_signa
 
     /* One request, so that a shortfall states the whole need. */
     uint64_t bindings_at = pte_measure_values(&method);
-    uint64_t types_at = bindings_at + (uint64_t)method.operators.count * sizeof *bindings;
-    uint64_t size = types_at + (uint64_t)(method.inputs.count + method.outputs.count) *
-                                   sizeof(crossproof_tensor_type);
+    uint64_t buffers_at = bindings_at + (uint64_t)method.operators.count * sizeof *bindings;
+    uint64_t count = (uint64_t)method.inputs.count + method.outputs.count;
+    uint64_t types_at = buffers_at + count * sizeof(void *);
+    uint64_t size = types_at + count * sizeof(crossproof_tensor_type);
     if (size > INT32_MAX)
         pte_refusef("the memory plan needs %lu MiB, over the limit of 2 GiB",
                     (unsigned long)(size >> 20));
@@ -62,6 +71,9 @@ NOT_INLINED static void load(const crossproof_request *request, crossproof_signa
     signature->input_count = method.inputs.count;
     signature->outputs = types + method.inputs.count;
     signature->output_count = method.outputs.count;
+    void **buffers = (void *)(memory + buffers_at);
+    crossproof_supply_buffers(planned_buffers(method.inputs, buffers),
+                              planned_buffers(method.outputs, buffers + method.inputs.count));
 }
 
 /* An attribute that a later exporter adds to an operator must not be passed over. */
@@ -107,7 +119,8 @@ NOT_INLINED static void run(void *const *inputs, void *const *outputs) {
         uint32_t id = id_at(method.inputs, i);
         pte_lend_memory(id, inputs[i]);
         pte_tensor input = pte_writable(id);
-        memmove(input.data, inputs[i], pte_byte_size(&input));
+        if (input.data != inputs[i])
+            memmove(input.data, inputs[i], pte_byte_size(&input));
         pte_mark_written(id);
     }
     for (uint32_t i = 0; i < method.outputs.count; i++)
@@ -117,7 +130,8 @@ NOT_INLINED static void run(void *const *inputs, void *const *outputs) {
     crossproof_layer = CROSSPROOF_NO_LAYER;
     for (uint32_t i = 0; i < method.outputs.count; i++) {
         pte_tensor output = pte_readable(id_at(method.outputs, i));
-        memmove(outputs[i], output.data, pte_byte_size(&output));
+        if (output.data != outputs[i])
+            memmove(outputs[i], output.data, pte_byte_size(&output));
     }
 }
 

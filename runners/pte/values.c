@@ -157,6 +157,13 @@ void pte_mark_written(uint32_t id) {
         slots[id].state = WRITTEN;
 }
 
+void *pte_memory_to_supply(uint32_t id) {
+    const pte_tensor tensor = pte_tensor_at(id);
+    if (!pte_is_planned(tensor.data) || shares_written_memory(id))
+        return NULL;
+    return tensor.data;
+}
+
 void pte_lend_memory(uint32_t id, void *data) {
     if (!pte_tensor_at(id).data)
         slots[id].data = data;

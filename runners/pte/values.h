@@ -35,4 +35,8 @@ void pte_share_memory(uint32_t id, uint32_t owner);
 /* Fills memory with what is NaN as float32 and far from zero as any integer. */
 void pte_poison(void *data, uint32_t size);
 
+/* Before the first call: a tensor's planned memory, unless that holds state, which the harness
+ * would overwrite. */
+void *pte_memory_to_supply(uint32_t id);
+
 #endif

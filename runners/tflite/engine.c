@@ -63,6 +63,7 @@ int crossproof_engine_open(const crossproof_request *request, crossproof_signatu
         return crossproof_fail("this runner has its one model built in");
     *signature = model->signature;
     crossproof_supply_buffers(model->inputs, model->outputs);
+    crossproof_arena_used(model->arena, model->arena_size, model->arena_size);
     for (uint32_t i = 0; i < model->variable_count; i++)
         memset(model->variables[i].data, model->variables[i].first_byte, model->variables[i].size);
     return run_steps(0, model->setup_count);

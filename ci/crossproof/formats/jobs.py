@@ -48,8 +48,6 @@ class Prepared(Schema):
     reads: tuple[str, ...] = ()
     """Absolute paths of any other files that the answer depends on."""
     warnings: tuple[str, ...] = ()
-    arena: NonNegativeInt | None = None
-    """The bytes of the arena that it has planned, if it plans one."""
     keeps_state: bool = False
     """Whether the model itself carries state from call to call, so that it needs more calls."""
     network: Network = Network()

@@ -184,11 +184,11 @@ class Evidence:
 
 
 def _arenas(settled: Settled) -> list[str]:
-    ours = settled.question.prepared.arena
+    ours = settled.question.prepared.network.arena
     theirs = settled.expected.arena if isinstance(settled.expected, Expected) else None
     if ours is None or theirs is None:
         return []
-    return [f"Its arena is {ours:,} bytes. The reference's is {theirs:,}, on the host."]
+    return [f"Its arena is {ours.size:,} bytes. The reference's is {theirs:,}, on the host."]
 
 
 def _stimuli(program: Program) -> list[Stimulus]:

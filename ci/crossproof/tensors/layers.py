@@ -25,6 +25,24 @@ class Layer(Schema):
         return f"layer {self.number}{name} ({', '.join(filter(None, (self.operator, self.note)))})"
 
 
+class ArenaTensor(Schema):
+    """A tensor's place in an arena. Those that share it in turn, as a reshape does, are one."""
+
+    name: str
+    offset: NonNegativeInt
+    size: NonNegativeInt
+    first: NonNegativeInt
+    last: NonNegativeInt
+    """It is live in both of these steps, and in those between."""
+
+
+class ArenaPlan(Schema):
+    size: NonNegativeInt
+    steps: tuple[NonNegativeInt, ...]
+    """The layer that runs in each step."""
+    tensors: tuple[ArenaTensor, ...]
+
+
 class Network(Schema):
     layers: tuple[Layer, ...] = ()
     outputs: tuple[NonNegativeInt | None, ...] = ()
@@ -35,6 +53,9 @@ class Network(Schema):
     """Those inside its layers, as in the branches of an `If`."""
     rounds_to_float32: bool = False
     """Whether it computes in float32, which its float64 tensors can then be no better than."""
+    arena: ArenaPlan | None = None
+    symbols: dict[str, str] = {}  # noqa: RUF012 - pydantic copies defaults
+    """The model's own names for generated symbols, such as its weights."""
 
     def describe(self, number: int) -> str:
         return next((str(each) for each in self.layers if each.number == number), f"layer {number}")

@@ -76,6 +76,10 @@ int crossproof_fail(const char *format, ...)
  * counted as RAM. Returns NULL after printing how much was needed and how much was left. */
 void *crossproof_arena(size_t size);
 
+/* Optional: of the `size` bytes at `arena`, only `used` are needed, so only those count as RAM.
+ * `arena` is a static array, or came from crossproof_arena. Of several calls, the most counts. */
+void crossproof_arena_used(const void *arena, size_t size, size_t used);
+
 /* Optional, from crossproof_engine_open: the inputs and outputs are at these addresses in the
  * engine's own memory, so they take no further RAM, and have no guards. The arrays must outlive
  * the run. An input's bytes are the engine's to reuse, and an output's need last only until the
@@ -85,9 +89,11 @@ void crossproof_supply_buffers(void *const *inputs, void *const *outputs);
 /* The bytes in a tensor, or SIZE_MAX if its type is unknown or its size overflows. */
 size_t crossproof_tensor_size(const crossproof_tensor_type *type);
 
-/* Optional: the engine stores the index of each layer as it starts, so that a fault can name it. */
+/* Optional: the engine assigns the index of each layer to crossproof_layer as it starts. Faults then
+ * name the layer, and each layer's instructions are counted. As with errno, keep no pointer to it. */
 #define CROSSPROOF_NO_LAYER UINT32_MAX
-extern volatile uint32_t crossproof_layer;
+volatile uint32_t *crossproof_layer_slot(void);
+#define crossproof_layer (*crossproof_layer_slot())
 
 /* Optional: while crossproof_tracing is non-zero (--trace), the engine hands over each
  * intermediate tensor once it is computed, so that every layer is compared too.

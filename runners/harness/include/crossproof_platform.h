@@ -42,6 +42,16 @@ void *crossproof_platform_reserve(size_t size, size_t *available);
 /* Optional. Calls `chore` from within `work`, and leaves it out of the instructions and the stack. */
 int crossproof_platform_uncounted(int (*chore)(void));
 
+/* Optional, from such a chore: what `work` has spent so far, in cycles if the target counts those
+ * and otherwise in instructions. */
+uint64_t crossproof_platform_progress(void);
+
+/* Optional. The cycles of the last `work`, or CROSSPROOF_UNMEASURED and the reason. */
+uint64_t crossproof_platform_cycles(const char **why_not);
+
+/* Optional. Whether this is the address of a static variable. */
+bool crossproof_platform_is_static(const void *address);
+
 /* ---- Optional, for a target that can check the heap. Neither is called without --inspect. ---- */
 
 typedef struct {

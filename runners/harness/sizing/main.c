@@ -3,12 +3,19 @@
 #include "crossproof_engine.h"
 #include "crossproof_platform.h"
 
+#undef crossproof_layer
 volatile uint32_t crossproof_layer;
 int crossproof_tracing;
 
 int crossproof_fail(const char *format, ...) { return format != NULL; }
 
 void *crossproof_arena(size_t size) { return (void *)size; }
+
+void crossproof_arena_used(const void *arena, size_t size, size_t used) {
+    (void)arena, (void)size, (void)used;
+}
+
+volatile uint32_t *crossproof_layer_slot(void) { return &crossproof_layer; }
 
 void crossproof_supply_buffers(void *const *inputs, void *const *outputs) {
     (void)inputs, (void)outputs;
@@ -42,7 +49,7 @@ void crossproof_measured_exit(int status) { crossproof_tracing = status; }
 
 #ifndef CROSSPROOF_STANDALONE
 int main(void) {
-    crossproof_layer = (uint32_t)crossproof_tracing;
+    *crossproof_layer_slot() = (uint32_t)crossproof_tracing;
     return crossproof_engine_open(NULL, NULL) + crossproof_engine_run(NULL, NULL);
 }
 #endif

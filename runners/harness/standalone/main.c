@@ -14,8 +14,6 @@ int __real_main(int argc, char **argv);
 void __real_exit(int status) __attribute__((noreturn));
 void __real__exit(int status) __attribute__((noreturn));
 
-volatile uint32_t crossproof_layer = CROSSPROOF_NO_LAYER;
-
 static int argument_count;
 static char **arguments;
 static crossproof_usage usage = {CROSSPROOF_UNMEASURED, CROSSPROOF_UNMEASURED,

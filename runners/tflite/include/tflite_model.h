@@ -24,6 +24,8 @@ typedef struct {
     const tflite_variable *variables;
     const tflite_step *steps; /* The first `setup_count` run only once. */
     uint32_t variable_count, setup_count, step_count;
+    const void *arena;
+    size_t arena_size;
 } tflite_model;
 
 extern const tflite_model tflite_the_model;

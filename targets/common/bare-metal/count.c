@@ -21,6 +21,7 @@ static struct {
 } run;
 
 static uint32_t call_cost, interrupt_cost, trap_cost, pause_cost, chore_cost;
+static uint64_t progress_at_start; /* What the sums give for a chore that comes first of all. */
 static const char *why_never_counted;
 
 uint64_t crossproof_multiply(uint64_t a, uint64_t b) {
@@ -214,7 +215,14 @@ static bool find_cost(uint32_t *cost, uint64_t events, uint64_t expected) {
 }
 
 static int (*volatile chore_runner)(int (*chore)(void));
-static int run_empty_chore(void) { return chore_runner(crossproof_return_at_once); }
+static uint64_t at_chore;
+
+static int note_instructions(void) {
+    at_chore = instructions_of_work();
+    return 0;
+}
+
+static int run_empty_chore(void) { return chore_runner(note_instructions); }
 
 /* A chore is to cost what a function that does nothing would. */
 static bool find_chore_cost(uint32_t *top) {
@@ -223,7 +231,9 @@ static bool find_chore_cost(uint32_t *top) {
     uint64_t without = instructions_of_work();
     chore_runner = crossproof_platform_uncounted;
     run_timed(run_empty_chore, top, SLICE);
-    return find_cost(&chore_cost, run.chores, without);
+    const bool is_steady = find_cost(&chore_cost, run.chores, without);
+    progress_at_start = at_chore - chore_cost;
+    return is_steady;
 }
 
 /* False if the clock does not count as this file assumes. */
@@ -262,6 +272,8 @@ void crossproof_calibrate(uint32_t *top) {
     else if (!crossproof_probes.count && !crossproof_probes.keeps_time && code_may_bend_time())
         why_never_counted = "it may sleep or set the clock, and has no probes to show when";
 }
+
+uint64_t crossproof_platform_progress(void) { return instructions_of_work() - progress_at_start; }
 
 uint64_t crossproof_count(const char **why_not) {
     *why_not = why_never_counted ? why_never_counted : run.why_lost;

@@ -65,3 +65,7 @@ void *crossproof_platform_reserve(size_t size, size_t *available) {
     crossproof_paint((uint32_t *)start, (uint32_t *)end);
     return start;
 }
+
+bool crossproof_platform_is_static(const void *address) {
+    return is_between((uintptr_t)address, crossproof_data_start, crossproof_free_start);
+}

@@ -32,7 +32,7 @@ def test_the_arena_holds_only_what_is_alive_together(tmp_path):
     for _ in range(6):
         x = b.layer("RELU6", [b.layer("RESHAPE", [x], b.like(x))], b.like(x))
     b.output(x)
-    assert prepared(tmp_path, b).arena == 2048
+    assert prepared(tmp_path, b).network.arena.size == 2048
 
 
 def test_only_the_kernels_in_use_are_named(tmp_path):

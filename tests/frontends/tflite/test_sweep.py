@@ -73,6 +73,6 @@ def test_the_public_models_pass_and_the_mlperf_ones_fit_an_rp2040(tmp_path):
 def test_ram_counts_the_inputs_and_outputs_once(tmp_path):
     config = {"targets": ["thumbv6m"], "inputs": ["random"], "models": [str(WAVEFORM)]}
     result = crossproof(write_project(tmp_path, config), "test").one()
-    metrics, arena = result["metrics"], prepared(tmp_path, WAVEFORM).arena
+    metrics, arena = result["metrics"], prepared(tmp_path, WAVEFORM).network.arena.size
     assert (result["status"], result["stand_in_for"], metrics["heap"]) == ("pass", ["runtime"], 0)
     assert 0 <= metrics["ram"] - metrics["stack"] - arena < 32

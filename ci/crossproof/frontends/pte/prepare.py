@@ -8,6 +8,7 @@ from crossproof.base.locations import data_root
 from crossproof.base.wording import counted
 from crossproof.config.project import Model
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
+from crossproof.frontends.pte.memory_plan import arena_plan
 from crossproof.frontends.pte.method import Method, TensorList, read_method
 from crossproof.frontends.pte.replacements import replacements, table_source
 from crossproof.frontends.pte.signature import interface_problems, signature_of
@@ -57,7 +58,7 @@ def _network(method: Method, kernels: Mapping[str, str]) -> Network:
         )
         written.update(layer.results)
     outputs = tuple(each if each in written else None for each in method.outputs)
-    return Network(layers=tuple(layers), outputs=outputs)
+    return Network(layers=tuple(layers), outputs=outputs, arena=arena_plan(method))
 
 
 def _tensors(method: Method, arguments: tuple[int, ...]) -> Iterator[int]:

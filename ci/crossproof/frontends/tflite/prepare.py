@@ -14,7 +14,7 @@ from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.serve import serve
 from crossproof.frontends.tflite.graph import Operator, Subgraph, Tensor
 from crossproof.frontends.tflite.lowering.movement import reshape
-from crossproof.frontends.tflite.memory import plan_memory
+from crossproof.frontends.tflite.memory import Memory, plan_memory
 from crossproof.frontends.tflite.reader import read_model
 from crossproof.frontends.tflite.replacements import replacements
 from crossproof.frontends.tflite.schedule import reads, schedule
@@ -22,7 +22,7 @@ from crossproof.frontends.tflite.schema import load_schema
 from crossproof.frontends.tflite.signature import signature_of
 from crossproof.frontends.tflite.source import model_source
 from crossproof.frontends.tflite.steps import Step, steps_for
-from crossproof.tensors.layers import NO_LAYER, Layer, Network
+from crossproof.tensors.layers import NO_LAYER, ArenaPlan, ArenaTensor, Layer, Network
 from crossproof.tensors.state import StatePairs, state_pairs
 
 SOURCE = "model.c"
@@ -39,14 +39,17 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     graph, copies = _with_outputs_of_its_own(model.subgraphs[0])
     steps += copies
     memory = plan_memory(graph, steps)
-    (folder / SOURCE).write_text(model_source(graph, signature, steps, memory), encoding="ascii")
+    source, weights = model_source(graph, signature, steps, memory)
+    (folder / SOURCE).write_text(source, encoding="ascii")
+    symbols = {symbol: _short_name(tensor) or symbol for symbol, tensor in weights.items()}
     return Prepared(
         signature=signature,
         sources=(SOURCE,),
         warnings=tuple(dict.fromkeys(warnings)),
-        arena=memory.arena.size,
         keeps_state=any(each.is_variable for step in steps for each in step.operator.given),
-        network=network,
+        network=network.model_copy(
+            update={"arena": _arena_plan(memory, steps), "symbols": symbols}
+        ),
         layer_reference=LayerReference(by="command", name="TFLite Micro"),
         traces_uncounted=True,
     )
@@ -98,6 +101,21 @@ def _network(graph: Subgraph, steps: Sequence[Step]) -> Network:
         outputs=tuple(each.number if each in written else None for each in graph.outputs),
         fixed=tuple(index for index, each in enumerate(graph.outputs) if each not in varying),
     )
+
+
+def _arena_plan(memory: Memory, steps: Sequence[Step]) -> ArenaPlan:
+    names: dict[int, str] = {}
+    for owner, block in memory.block_of.items():
+        if isinstance(owner, Tensor):
+            names.setdefault(block, _short_name(owner) or f"tensor {owner.number}")
+    tensors = (
+        ArenaTensor(
+            name=names.get(index, "scratch"), offset=memory.arena.offsets[index], **vars(block)
+        )
+        for index, block in enumerate(memory.blocks)
+    )
+    layers = tuple(each.operator.number for each in steps)
+    return ArenaPlan(size=memory.arena.size, steps=layers, tensors=tuple(tensors))
 
 
 def _short_name(tensor: Tensor) -> str:

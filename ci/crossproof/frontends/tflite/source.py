@@ -1,5 +1,6 @@
 """Writes a model as the tables of tflite_model.h. No text from the file reaches the C."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -24,7 +25,8 @@ _PREAMBLE = f"""\
 
 def model_source(
     graph: Subgraph, signature: Signature, steps: Sequence[Step], memory: Memory
-) -> str:
+) -> tuple[str, dict[str, Tensor]]:
+    """The C, and the constant tensors by their symbols."""
     writer = _Writer(memory)
     rows = "".join(f"    {writer.step(each)},\n" for each in steps)
     variables = [each for each in memory.block_of if isinstance(each, Tensor) and each.is_variable]
@@ -43,11 +45,13 @@ const tflite_model tflite_the_model = {{
     .steps = tflite_steps,
     .setup_count = {sum(each.is_setup for each in steps)},
     .step_count = {len(steps)},
+    .arena = ARENA,
+    .arena_size = {memory.arena.size},
 }};
 """
     declarations = (f"tflite_kernel {name};" for name in functions)
     tables = (*writer.constants.definitions, *writer.tensors)
-    return "\n".join([_PREAMBLE, *declarations, _arena(memory), *tables, model])
+    return "\n".join([_PREAMBLE, *declarations, _arena(memory), *tables, model]), writer.weights
 
 
 def _arena(memory: Memory) -> str:
@@ -58,9 +62,11 @@ def _arena(memory: Memory) -> str:
     return f"""\
 #ifdef __SANITIZE_ADDRESS__ /* Apart, so that a step outside a tensor shows. */
 {"".join(apart)}#define BLOCK(number, offset) tflite_block##number
+#define ARENA NULL
 #else
 static unsigned char tflite_arena[{max(memory.arena.size, 1)}] ALIGNED;
 #define BLOCK(number, offset) (tflite_arena + (offset))
+#define ARENA tflite_arena
 #endif
 """
 
@@ -79,10 +85,13 @@ class _Writer:
         self._names: dict[Tensor, str] = {}
         self.constants = Constants()
         self.tensors: list[str] = []
+        self.weights: dict[str, Tensor] = {}
 
     def address(self, owner: Tensor | Step) -> str:
         if isinstance(owner, Tensor) and owner.data is not None:
-            return f"(void *){self.constants.address(owner.data, ALIGNMENT)}"
+            address = self.constants.address(owner.data, ALIGNMENT)
+            self.weights.setdefault(re.findall(r"tflite_\w+", address)[0], owner)
+            return f"(void *){address}"
         if (block := self._memory.block_of.get(owner)) is None:
             return "NULL"
         return f"BLOCK({block}, {self._memory.arena.offsets[block]})"
