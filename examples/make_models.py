@@ -75,7 +75,6 @@ def make_digits_cnn_int8(x: Array, labels: Array) -> Path:
             save(Path(folder, "digits_cnn_int8.onnx"), nodes, image, [logits], weights),
             path,
             Calibration(x),
-            # QOperator gives QLinearConv, which runs on integers. QDQ would run in float.
             quant_format=quantization.QuantFormat.QOperator,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,

@@ -78,7 +78,8 @@ def test_only_quantised_outputs_have_a_step(tmp_path, output, body, step):
         per_channel=np.array([0.5, 0.125], np.float32),
     )
     answer = prepared(tmp_path, model)
-    assert (answer.signature.outputs[0].step, answer.warnings) == (step, ())
+    assert answer.signature.outputs[0].step == step
+    assert bool(answer.warnings) == ("Softmax" in body), "only it is left in float"
 
 
 def test_qdq_model_is_said_to_run_in_float(tmp_path):

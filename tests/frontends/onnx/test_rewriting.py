@@ -45,7 +45,7 @@ WINDOW = """(float[8] x) => (float[8] y) {
 def calls(folder):
     """The layer and operator of each call in the generated C."""
     code = (folder / "model.c").read_text()
-    found = re.findall(r"layer = (\d+);\s+\w+_([a-z]+)[_\d]*\(", code)
+    found = re.findall(r"layer = (\d+);\s+node\w+_([a-z]+)[_\d]*\(", code)
     return [(int(layer), operator) for layer, operator in found]
 
 
@@ -57,7 +57,7 @@ def test_folded_value_that_is_also_data_is_still_computed_on_the_target(tmp_path
 @pytest.mark.parametrize(("length", "shape", "operator"), [(3, (6,), "concat"), (5, (5,), "neg")])
 def test_branch_that_shapes_decide_is_built_alone(tmp_path, length, shape, operator):
     assert prepared(tmp_path, BRANCHES.format(length=length)).signature.outputs[0].shape == shape
-    assert calls(tmp_path) == [(3, operator), (3, "if")]
+    assert calls(tmp_path) == [(3, operator)]
 
 
 def test_branch_that_an_input_decides_is_left_to_the_target(tmp_path):

@@ -34,9 +34,7 @@ def _models(folder):
     # The same integer sums, then the same float multiplication: nothing may differ.
     yield "qoperator", _conv_net(folder, "QOperator", "QInt8"), EXACT
     yield "qoperator_u8s8", _conv_net(folder, "QOperator", "QUInt8"), EXACT
-    # Float sums in another order can land on the other side of a rounding tie. In a deeper net
-    # that one step can grow.
-    yield "qdq", _conv_net(folder, "QDQ", "QInt8"), {"tolerance": {"steps": 1}}
+    yield "qdq", _conv_net(folder, "QDQ", "QInt8"), EXACT
 
 
 _EMPTY = """(float[0,3] none, float[2,3] x) => (float[0,3] a, float[2,3] b, float[1,3] c) {

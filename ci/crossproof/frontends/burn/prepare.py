@@ -9,7 +9,8 @@ from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.onnx.graphs import describe_node, with_nested
 from crossproof.frontends.onnx.limits import interface_problems
 from crossproof.frontends.onnx.loading import load
-from crossproof.frontends.onnx.prepare import check_sizes, signature_of
+from crossproof.frontends.onnx.prepare import signature_of
+from crossproof.frontends.onnx.resolving import check_sizes
 from crossproof.frontends.onnx.shapes import pin_dims, resolve_shapes
 from crossproof.frontends.onnx.structure import flatten
 from crossproof.frontends.serve import Unsupported, serve

@@ -1,17 +1,20 @@
 """Writes the C files that join the generated model to the harness."""
 
 import math
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 
 from crossproof.frontends.engine_source import buffer_arguments, engine_source, type_initializer
 from crossproof.frontends.onnx.emx.generator import ENTRY_POINT, Generated
 from crossproof.frontends.onnx.halves import HALF_DTYPES
+from crossproof.frontends.onnx.memory import ALIGNMENT
 from crossproof.tensors.spec import Signature
 
 SOURCE = "model.c"
 _WEIGHTS = "model_weights.h"
-_HALF_HEADER = "crossproof_half.h"
+HALF_HEADER = "crossproof_half.h"
+INTEGER_HEADER = "crossproof_integer.h"
 
 _PREAMBLE = """\
 #include <stdbool.h>
@@ -22,11 +25,16 @@ _PREAMBLE = """\
 
 /* The generator's habits, which are harmless. */
 #pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-variable"
 
 /* A function for each operator keeps its name in a fault, and its work after its layer number. */
+#ifdef __clang__
 #define EMX_NODE_FN static __attribute__((noinline))
+#else /* In a clone with two addresses in the arena, GCC 12 can lose sight of the stores. */
+#define EMX_NODE_FN static __attribute__((noinline, noclone))
+#endif
 """
 _LITTLE_ENDIAN = """\
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -36,24 +44,28 @@ _LITTLE_ENDIAN = """\
 
 
 def write_engine(
-    folder: Path, signature: Signature, generated: Generated | None, *, halves: bool
+    folder: Path, signature: Signature, generated: Generated | None, headers: Sequence[str]
 ) -> None:
     """`generated` is None for a model whose outputs have no elements."""
     preamble = [_PREAMBLE]
-    if halves:
-        header = resources.files(__package__).joinpath(_HALF_HEADER).read_bytes()
-        (folder / _HALF_HEADER).write_bytes(header)
-        preamble.append(f'#include "{_HALF_HEADER}"')
+    for name in headers:
+        (folder / name).write_bytes(resources.files(__package__).joinpath(name).read_bytes())
+        preamble.append(f'#include "{name}"')
     if generated and generated.weights:
         (folder / _WEIGHTS).write_text(f"{_LITTLE_ENDIAN}\n{generated.weights}", encoding="utf-8")
         preamble.append(f'#include "{_WEIGHTS}"')
     if generated and generated.traced:
         preamble.append(_tracer(generated))
+    opening = ""
+    if generated and (size := generated.arena.size):
+        arena = generated.arena_symbol
+        preamble.append(f"static char {arena}[{size}] __attribute__((aligned({ALIGNMENT})));")
+        opening = f"\n    crossproof_arena_used({arena}, {size}, {size});"
     if generated:
         preamble.append(generated.code)
     statements = _run(signature) if generated else ["(void)crossproof_outputs;"]
     body = "\n".join(f"    {statement}" for statement in statements)
-    source = engine_source(signature, preamble="\n".join(preamble), body=body)
+    source = engine_source(signature, preamble="\n".join(preamble), body=body, opening=opening)
     (folder / SOURCE).write_text(source, encoding="utf-8")
 
 

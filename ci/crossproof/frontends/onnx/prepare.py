@@ -1,18 +1,16 @@
 """The `prepare` command: describes an ONNX model, and turns it into C."""
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
 
-from crossproof.base.wording import counted
+from crossproof.base.wording import at_most, counted
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
-from crossproof.frontends.onnx.classical import restate_classical
 from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
-from crossproof.frontends.onnx.engine import SOURCE, write_engine
+from crossproof.frontends.onnx.engine import HALF_HEADER, INTEGER_HEADER, SOURCE, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
 from crossproof.frontends.onnx.fixed_outputs import fixed_outputs
 from crossproof.frontends.onnx.graphs import Index, describe_node
@@ -20,40 +18,43 @@ from crossproof.frontends.onnx.halves import widen_halves
 from crossproof.frontends.onnx.limits import check_supported, interface_problems
 from crossproof.frontends.onnx.loading import load
 from crossproof.frontends.onnx.names import separate_node_names
-from crossproof.frontends.onnx.network import network_of, rounds_to_float32, tensor_numbers
-from crossproof.frontends.onnx.quantisation import layers_in_float, output_step
+from crossproof.frontends.onnx.network import (
+    network_of,
+    rounds_to_float32,
+    tensor_numbers,
+    with_integer_layers,
+    with_memory,
+    without_tensors,
+)
+from crossproof.frontends.onnx.qdq.groups import find_groups
+from crossproof.frontends.onnx.qdq.lowering import layers_in_float, lower_for_target
+from crossproof.frontends.onnx.quantisation import output_step
 from crossproof.frontends.onnx.ranges import input_ranges
 from crossproof.frontends.onnx.recurrent import restate_for_generator
 from crossproof.frontends.onnx.resizing import restate_resizes
-from crossproof.frontends.onnx.shapes import FIXED_SHAPES, pin_dims, pin_inputs, resolve_shapes
+from crossproof.frontends.onnx.resolving import check_sizes, resolved
+from crossproof.frontends.onnx.shapes import FIXED_SHAPES
 from crossproof.frontends.onnx.structure import (
-    flatten,
     isolate_outputs,
     rename_for_c,
     store_empty_results,
 )
+from crossproof.frontends.onnx.weights import fold_moved_weights
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.tensors.spec import (
-    MAX_TENSOR_BYTES,
     InputSpec,
     OutputSpec,
     Signature,
-    describe,
-    numpy_dtype,
 )
 
+_NAMED = 20
 _RANDOM_OPERATORS = frozenset({"Bernoulli", "RandomUniform", "RandomUniformLike"})
 
 
 def prepare(job: PrepareJob, folder: Path) -> Prepared:
     source, weight_files = load(Path(job.path))
     check_supported(source)
-    model = flatten(source)
-    model = restate_classical(model)
-    pin_dims(model.graph, job.settings.dims)
-    check_sizes(model.graph, [value.name for value in model.graph.input])
-    pin_inputs(model.graph, job.settings.ranges)
-    model = resolve_shapes(model, resized=bool(job.settings.dims))
+    model = resolved(source, job.settings)
     if problems := list(interface_problems(model.graph)):
         raise Unsupported("\n".join(problems))
     check_sizes(model.graph, [value.name for value in model.graph.output])
@@ -66,6 +67,12 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         }
     )
 
+    groups = find_groups(source, Index.of(model.graph))
+    if groups:
+        lower_for_target(model.graph, groups, source.graph)
+        network = with_integer_layers(network, source.graph, model.graph, groups)
+    warnings += _left_in_float(model.graph, source.graph)
+    network = without_tensors(network, source.graph, fold_moved_weights(model))
     model, expanded = expand_operators(model)
     warnings += (
         f"{operator} is built from ONNX's definition of it in simpler operators, because "
@@ -82,8 +89,14 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
             "it uses 16-bit floats but has wider outputs, whose default tolerance may be too "
             "tight for it. If so, set `tolerance` to suit the 16-bit type."
         )
-    generated = _generate(model, source) if model.graph.output else None
-    write_engine(folder, signature, generated, halves=halves)
+    generated = None
+    if model.graph.output:
+        generated, old_names = _generate(model, source)
+        network = with_memory(
+            network, generated.arena, generated.code + generated.weights, old_names
+        )
+    headers = [HALF_HEADER] * bool(halves) + [INTEGER_HEADER] * bool(groups)
+    write_engine(folder, signature, generated, headers)
     return Prepared(
         signature=signature,
         sources=(SOURCE,),
@@ -93,14 +106,6 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         layer_reference=LayerReference(by="command", name="ONNX Runtime"),
         traces_uncounted=True,
     )
-
-
-def check_sizes(graph: onnx.GraphProto, names: list[str]) -> None:
-    index = Index.of(graph)
-    for name in names:
-        dtype, shape = index.dtype(name), index.shapes[name]
-        if math.prod(shape) * numpy_dtype(dtype).itemsize > MAX_TENSOR_BYTES:
-            raise Unsupported(f"'{name}' is {describe(dtype, shape)}, over the limit of 1 GiB")
 
 
 def signature_of(graph: onnx.GraphProto) -> Signature:
@@ -123,13 +128,16 @@ def signature_of(graph: onnx.GraphProto) -> Signature:
     return Signature(inputs=tuple(inputs), outputs=tuple(outputs))
 
 
-def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
-    if count := layers_in_float(graph, Index.of(graph)):
+def _left_in_float(graph: onnx.GraphProto, source: onnx.GraphProto) -> Iterator[str]:
+    layers = [(source.node[at], at) for at in layers_in_float(graph)]
+    if names := [f"{node.op_type} at {describe_node(node, at)}" for node, at in layers]:
         yield (
-            f"this quantised (QDQ) model has {counted(count, 'layer')} computed in float, "
-            "so its memory and instruction figures are not those of integer kernels. "
-            "Quantise it in the QOperator format for integer arithmetic."
+            f"this quantised (QDQ) model has {counted(len(names), 'layer')} computed in float, "
+            f"whose figures are not those of integer kernels: {', '.join(at_most(_NAMED, names))}."
         )
+
+
+def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
     shaping = {name: node.op_type for node, name in data_dependent_nodes(graph)}
     for source, operator in shaping.items():
         yield (
@@ -140,7 +148,8 @@ def _warnings(graph: onnx.GraphProto) -> Iterator[str]:
         yield f"{operator} draws different numbers on the target and in the reference."
 
 
-def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
+def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> tuple[Generated, dict[str, str]]:
+    """Also the name that each tensor had, by its name in the C."""
     numbers = tensor_numbers(source.graph) if len(source.graph.node) > 1 else {}
     plain = Index.of(model.graph).types  # Neither sequences nor optionals.
     dependent = next(data_dependent_nodes(model.graph), None)
@@ -150,7 +159,7 @@ def _generate(model: onnx.ModelProto, source: onnx.ModelProto) -> Generated:
         new: numbers[old] for new, old in old_names.items() if old in numbers and old in plain
     }
     try:
-        return generate(model, traced)
+        return generate(model, traced), old_names
     except GeneratorRefusal as error:
         reason = re.sub(r"\bt\d+_\w*", lambda found: old_names.get(found[0], found[0]), str(error))
         if "requires static shapes" in reason and dependent:

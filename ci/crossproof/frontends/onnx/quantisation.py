@@ -1,14 +1,13 @@
-"""Recognises quantised outputs, and quantised models that are computed in float."""
+"""Recognises quantised outputs."""
 
 import math
 
 import numpy as np
-from onnx import GraphProto, NodeProto
+from onnx import NodeProto
 
 from crossproof.frontends.onnx.graphs import REARRANGING, Index, input_at
 
 _NARROW_INTEGERS = ("int8", "uint8", "int16", "uint16")
-_HEAVY = frozenset({"Conv", "ConvTranspose", "Gemm", "MatMul"})
 
 
 def output_step(name: str, index: Index) -> float | None:
@@ -29,16 +28,6 @@ def output_step(name: str, index: Index) -> float | None:
         "QuantizeLinear",
     )
     return 1 if quantises and index.dtype(name) in _NARROW_INTEGERS else None
-
-
-def layers_in_float(graph: GraphProto, index: Index) -> int:
-    """How many convolutions and matrix products work on dequantised values."""
-
-    def dequantised(name: str) -> bool:
-        node = _origin(name, index)
-        return node is not None and node.op_type == "DequantizeLinear"
-
-    return sum(node.op_type in _HEAVY and any(map(dequantised, node.input)) for node in graph.node)
 
 
 def _origin(name: str, index: Index) -> NodeProto | None:

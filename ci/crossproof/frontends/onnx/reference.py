@@ -9,14 +9,19 @@ from onnx import TensorProto, helper
 
 from crossproof.formats.jobs import Referenced, ReferenceJob
 from crossproof.frontends.onnx.graphs import (
+    Index,
     all_names,
     attribute,
     fresh_name,
+    names_defined,
     replace,
     true_inputs,
 )
 from crossproof.frontends.onnx.loading import load
 from crossproof.frontends.onnx.network import tensor_numbers
+from crossproof.frontends.onnx.qdq.check import lower_and_check
+from crossproof.frontends.onnx.qdq.groups import find_groups, has_groups
+from crossproof.frontends.onnx.resolving import resolved
 from crossproof.frontends.onnx.saturation import avoid_saturation
 from crossproof.frontends.onnx.session import NAME, RuntimeRefusal, Session
 from crossproof.frontends.onnx.undefined import first_undefined
@@ -26,8 +31,14 @@ from crossproof.tensors.spec import MAX_RANK
 
 
 def reference(job: ReferenceJob, folder: Path) -> Referenced:
-    # None of `prepare`'s rewriting is applied here, so that a mistake in it shows as a mismatch.
+    # Of `prepare`'s rewriting only the integer operators come here, and they are checked against
+    # the original. So a mistake in any of it shows.
     model, weight_files = load(Path(job.path))
+    groups = (
+        find_groups(model, Index.of(resolved(model, job.settings).graph))
+        if has_groups(model)
+        else []
+    )
     input_names = [value.name for value in true_inputs(model.graph)]
     output_names = [value.name for value in model.graph.output]
     replace(model.graph.output, {value.name: value for value in model.graph.output}.values())
@@ -37,8 +48,10 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
     nodes = [deepcopy(node) for node in model.graph.node]
     _keep_casts(model.graph)
     model = avoid_saturation(model)
+    check = lower_and_check(model, groups, nodes) if groups else None
     try:
         session = Session(model)
+        check_session = check and Session(check.model)
     except RuntimeRefusal as error:
         raise Unsupported(
             f"{NAME}, the reference, cannot load the model: {error}",
@@ -47,8 +60,11 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
 
     errors = {}
     for run in runs_of(job, folder):
+        feeds = dict(zip(input_names, run.inputs, strict=True))
         try:
-            outputs = session.run(dict(zip(input_names, run.inputs, strict=True)), output_names)
+            outputs = session.run(feeds, output_names)
+            if check and check_session:
+                check.verify(check_session, feeds)
         except RuntimeRefusal as error:
             errors[run.name] = f"{NAME} refused these inputs: {error}"
             continue
@@ -57,7 +73,7 @@ def reference(job: ReferenceJob, folder: Path) -> Referenced:
             run.outputs = tensors
         else:
             errors[run.name] = f"{NAME} gave an output that is not a numeric tensor"
-    del session
+    del session, check_session
     undefined: dict[str, str] = {}
     with suppress(RuntimeRefusal):  # The layers then go uncompared.
         undefined = _examine_layers(job, folder, model, nodes) if job.traces or job.screened else {}
@@ -81,6 +97,8 @@ def _examine_layers(
     """
     input_names = [value.name for value in true_inputs(model.graph)]
     numbers = tensor_numbers(onnx.GraphProto(node=nodes)) if len(nodes) > 1 else {}
+    computed = names_defined(model.graph)
+    numbers = {name: number for name, number in numbers.items() if name in computed}
     listed = {value.name for value in model.graph.output}
     model.graph.output.extend(onnx.ValueInfoProto(name=n) for n in numbers if n not in listed)
     session = Session(model) if numbers else None

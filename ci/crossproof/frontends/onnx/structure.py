@@ -27,6 +27,9 @@ from crossproof.frontends.onnx.graphs import (
 from crossproof.frontends.onnx.loading import EXPORT_AGAIN
 from crossproof.frontends.onnx.names import rename_each, separate_value_names
 
+OWN_KERNEL = "CrossproofKernel"
+"""An operator whose C is in its attribute `statement`. No model may use it."""
+
 _LAYER = re.compile(r"layer(\d+)_")
 
 
@@ -54,7 +57,7 @@ def flatten(source: onnx.ModelProto) -> onnx.ModelProto:
     # Before version 4, a weight that is not also an input is ignored.
     model.ir_version = max(model.ir_version, 4)
     replace(graph.node, _in_running_order(graph.node))
-    _prune(graph)
+    prune(graph)
     return model
 
 
@@ -80,7 +83,7 @@ def isolate_outputs(graph: GraphProto) -> None:
             output.name = fresh_name(f"{name}_copy", taken)
             graph.node.append(helper.make_node("Identity", [name], [output.name]))
         claimed.add(name)
-    _prune(graph)
+    prune(graph)
 
 
 def rename_for_c(graph: GraphProto) -> dict[str, str]:
@@ -118,7 +121,7 @@ def _in_running_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
     return ordered
 
 
-def _prune(graph: GraphProto) -> None:
+def prune(graph: GraphProto) -> None:
     needed = {value.name for value in graph.output}
     kept = []
     for node in reversed(graph.node):

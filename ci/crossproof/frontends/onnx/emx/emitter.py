@@ -1,6 +1,7 @@
-"""Has the library write its C with our weights, layer numbers and traces in it."""
+"""Has the library write its C with our weights, arena, layer numbers and traces in it."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -8,14 +9,27 @@ from typing import Any
 
 import numpy as np
 from emx_onnx_cgen.codegen.c_emitter import CEmitter
+from emx_onnx_cgen.ir.ops import (
+    BatchNormOp,
+    BinaryOp,
+    ClipOp,
+    IdentityOp,
+    ReshapeOp,
+    TransposeOp,
+    UnaryOp,
+)
 
 from crossproof.frontends.onnx.emx.corrections import corrected_templates
+from crossproof.frontends.onnx.emx.own_kernel import OwnKernel
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES
 from crossproof.frontends.onnx.halves import ROUND_TO
+from crossproof.frontends.onnx.memory import Layout, Operation, Sharing, plan_layout
 from crossproof.frontends.onnx.structure import layer_of
+from crossproof.tensors.layers import NO_LAYER, ArenaPlan, ArenaTensor
 from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, MAX_TENSOR_BYTES, TensorSpec
 
 TRACE_NEXT = "crossproof_trace_next"
+ARENA = "crossproof_model_arena"
 
 # Up to here a constant stays readable, and the C compiler can fold it.
 _LITERAL_ELEMENTS = 64
@@ -35,7 +49,7 @@ class Emitter(CEmitter):  # type: ignore[misc]
     """The library's emitter, with its private methods overridden where it has no option."""
 
     def __init__(self) -> None:
-        # Zero keeps temporaries on the stack and weights in the source. The heap code returns
+        # Zero keeps temporaries off the heap and weights in the source. The heap code returns
         # silently when malloc fails, and the weight loader needs a file system.
         super().__init__(None, large_temp_threshold_bytes=0, large_weight_threshold=0)
         self._env.loader = corrected_templates(self._env)
@@ -48,6 +62,7 @@ class Emitter(CEmitter):  # type: ignore[misc]
         self._numbers, self._check = numbers, check
         self.weights: list[str] = []
         self.traced: list[tuple[int, TensorSpec]] = []
+        self.arena = ArenaPlan(size=0, steps=(), tensors=())
 
     def emit_model(self, model: Any, **options: Any) -> str:
         self._check(model, bool(options["variable_dim_inputs"] or options["variable_dim_outputs"]))
@@ -85,23 +100,74 @@ class Emitter(CEmitter):  # type: ignore[misc]
             f"#define {name} {name}_stored.values\n"
         )
 
-    def _emit_model_wrapper(self, model: Any, resolved_ops: Any, *args: Any, **named: Any) -> str:
-        """Surround the call of each operator with our own statements."""
-        operators = {
-            self.op_function_name(model, position): pair
-            for position, pair in enumerate(zip(resolved_ops, model.node_infos, strict=True))
-        }
-        wrapper = super()._emit_model_wrapper(model, resolved_ops, *args, **named)
-        body = []
-        for line in wrapper.rstrip().removesuffix("}").splitlines():
-            if called := operators.pop(line.strip().partition("(")[0], None):
-                op, node = called
-                body += [_entering(layer_of(node.name or "")), line, *self._after(op, node)]
-            else:
-                body.append(line)
-        if operators:
-            raise ValueError(f"this version's entry point does not call {min(operators)}")
-        return "static " + "\n".join([*body, _entering(None), "}"])
+    def _emit_model_wrapper(self, model: Any, ops: Any, temporaries: Any, **named: Any) -> str:
+        """Put its tensors in the arena, and surround each operator's call with our statements."""
+        sizes = {each.name: size for each in temporaries if (size := self._fixed_size(each))}
+        others = tuple(each for each in temporaries if each.name not in sizes)
+        wrapper = super()._emit_model_wrapper(model, ops, others, **named)
+        first, *lines = wrapper.rstrip().removesuffix("}").splitlines()
+        by_function = {line.strip().partition("(")[0]: at for at, line in enumerate(lines)}
+        functions = [self.op_function_name(model, position) for position in range(len(ops))]
+        if missing := set(functions) - by_function.keys():
+            raise ValueError(f"this version's entry point does not call {min(missing)}")
+
+        places = [by_function[each] for each in functions]
+        steps = list(zip(ops, model.node_infos, places, strict=True))
+        operations = [self._operation(op, node, lines[at]) for op, node, at in steps]
+        layout = plan_layout(operations, sizes, set(model.output_names))
+        for time, (op, node, at) in enumerate(steps):
+            call = [] if time in layout.skipped else [lines[at]]
+            entering = _entering(layer_of(node.name or ""))
+            lines[at] = "\n".join([entering, *call, *self._after(op, node)])
+        self.arena = self._described(layout, model.node_infos)
+        pointers = (_pointer(name, layout) for name in sizes)
+        return "\n".join([f"static {first}", *pointers, *lines, _entering(None), "}"])
+
+    def _fixed_size(self, temporary: Any) -> int:
+        """Zero for what stays on the stack: a sequence, text, or a size that only the run knows."""
+        is_fixed = not (temporary.is_sequence or self.dim_names_for(temporary.name))
+        if not (is_fixed and _is_plain(temporary.dtype) and min(temporary.shape, default=1) > 0):
+            return 0
+        return int(math.prod(temporary.shape) * temporary.dtype.np_dtype.itemsize)
+
+    def _operation(self, op: Any, node: Any, call: str) -> Operation:
+        """What it reads is taken from its call, which no kind of operator can leave out."""
+        writes = [name for name, _, _ in self._op_outputs(op)]
+        reads = [name for name in re.findall(r"\w+", call) if name not in writes]
+        sharing = Sharing.NONE if ROUND_TO in node.attrs else self._sharing(op)
+        if sharing is Sharing.NONE:
+            return Operation(reads, writes)
+        inputs = op.input_names[:1] if sharing is Sharing.VIEW else filter(None, op.input_names)
+        result = self._traceable(writes[0])
+        alike = [
+            name
+            for name in inputs
+            if result and (spec := self._traceable(name))
+            if (spec.dtype, spec.size) == (result.dtype, result.size)
+        ]
+        return Operation(reads, writes, sharing, alike)
+
+    def _sharing(self, op: Any) -> Sharing:
+        if isinstance(op, TransposeOp):
+            moved = [axis for axis in op.perm if self.ctx_shape(op.input0)[axis] > 1]
+            return Sharing.VIEW if moved == sorted(moved) else Sharing.NONE
+        if isinstance(op, ReshapeOp | IdentityOp):
+            return Sharing.VIEW
+        is_elementwise = (
+            isinstance(op, UnaryOp | BinaryOp | ClipOp)
+            or (isinstance(op, BatchNormOp) and not op.training_mode)
+            or (isinstance(op, OwnKernel) and op.is_elementwise)
+        )
+        return Sharing.IN_PLACE if is_elementwise else Sharing.NONE
+
+    def _described(self, layout: Layout, nodes: Any) -> ArenaPlan:
+        layers = (layer_of(node.name or "") for node in nodes)
+        tensors = (
+            ArenaTensor(name=self._ctx_name(name), offset=offset, **vars(block))
+            for name, (offset, block) in layout.blocks.items()
+        )
+        steps = tuple(NO_LAYER if each is None else each for each in layers)
+        return ArenaPlan(size=layout.size, steps=steps, tensors=tuple(tensors))
 
     def _after(self, op: Any, node: Any) -> list[str]:
         """Statements for when an operator's results, `op.output_names` in C, are complete."""
@@ -128,6 +194,12 @@ class Emitter(CEmitter):  # type: ignore[misc]
 
 # This too copies the model's text. It is called on the class, so a subclass cannot replace it.
 CEmitter._emit_node_comment = staticmethod(lambda node, _: f"/* {node.op_type} */")
+
+
+def _pointer(name: str, layout: Layout) -> str:
+    home = layout.homes[name]
+    address = f"{ARENA} + {layout.blocks[home][0]}" if home in layout.blocks else home
+    return f"    void *const {name} = (void *)({address});"
 
 
 def _entering(layer: int | None) -> str:

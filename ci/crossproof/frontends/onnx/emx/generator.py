@@ -11,7 +11,8 @@ import onnx
 
 from crossproof.frontends.deferred_import import deferring
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, static_shape
-from crossproof.frontends.onnx.structure import layer_of
+from crossproof.frontends.onnx.structure import OWN_KERNEL, layer_of
+from crossproof.tensors.layers import ArenaPlan
 from crossproof.tensors.spec import TensorSpec
 
 with deferring("sympy"):  # A quarter of the start-up, and only for shapes that are still dynamic.
@@ -22,7 +23,8 @@ with deferring("sympy"):  # A quarter of the start-up, and only for shapes that 
     from emx_onnx_cgen.ops import UNARY_SYMBOLS_DOUBLE, UNARY_SYMBOLS_FLOAT, ScalarFunction
 
     from crossproof.frontends.onnx.emx.corrections import correct_lowerings
-    from crossproof.frontends.onnx.emx.emitter import TRACE_NEXT, Emitter
+    from crossproof.frontends.onnx.emx.emitter import ARENA, TRACE_NEXT, Emitter
+    from crossproof.frontends.onnx.emx.own_kernel import lower_own_kernel
 
 ENTRY_POINT = "crossproof_model"
 
@@ -55,8 +57,11 @@ class Generated:
     """Goes before the code."""
     traced: tuple[tuple[int, TensorSpec], ...]
     """The number and type of each tensor that the code hands to `tracer`, in order."""
+    arena: ArenaPlan
     tracer: str = TRACE_NEXT
-    """The function that the engine defines for that."""
+    """The function that the engine defines for tracing."""
+    arena_symbol: str = ARENA
+    """The array that it defines for the arena."""
 
 
 def _lower_to_libm(graph: Any, node: Any) -> Any:
@@ -69,13 +74,14 @@ def _lower_to_libm(graph: Any, node: Any) -> Any:
 
 for _operator in ("Expm1", "Log1p"):
     register_lowering(_operator)(_lower_to_libm)
+register_lowering(OWN_KERNEL)(lower_own_kernel)
 correct_lowerings()
 
 
 @cache
 def operator_names() -> frozenset[str]:
     load_lowering_registry()
-    return frozenset(get_lowering_registry()) - _NEED_LIBRARIES | _EXPANDED
+    return frozenset(get_lowering_registry()) - _NEED_LIBRARIES - {OWN_KERNEL} | _EXPANDED
 
 
 def generate(model: onnx.ModelProto, numbers: Mapping[str, int]) -> Generated:
@@ -101,7 +107,7 @@ def generate(model: onnx.ModelProto, numbers: Mapping[str, int]) -> Generated:
     for marker, feature in _NOT_PORTABLE.items():
         if marker in code and re.search(rf"(?<!\w){marker}", code):
             raise GeneratorRefusal(f"its C for {feature} does not build with the cross compilers")
-    return Generated(code, "\n".join(emitter.weights), tuple(emitter.traced))
+    return Generated(code, "\n".join(emitter.weights), tuple(emitter.traced), emitter.arena)
 
 
 def _check_interface(graph: onnx.GraphProto, lowered: Any, is_dynamic: bool) -> None:
