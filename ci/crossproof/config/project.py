@@ -196,6 +196,8 @@ class Project(Schema):
     inputs: Annotated[Many[str], Field(min_length=1)] = GENERATED_INPUTS
     seed: NonNegativeInt = 0
     toolchain: ToolchainChoice = "auto"
+    cycle_accurate: bool = False
+    """Whether to count cycles, on the targets whose simulator can."""
     timeout: Seconds = 60
     durations: Annotated[str, Field(min_length=1)] | None = None
     """The file of recorded durations that balances shards."""

@@ -38,6 +38,14 @@ class Variant(Schema):
     """A program that watches the image as it runs."""
 
 
+class CycleAccurate(Schema):
+    """What changes when a project asks for `cycle_accurate`."""
+
+    flags: Flags = ()
+    launcher: str
+    """Of the same recipe as the emulator's, and with the same parameters."""
+
+
 class TargetToolchain(Schema):
     """One way to build and run for a target.
 
@@ -75,7 +83,15 @@ class TargetToolchain(Schema):
     """Whether `sources`, the harness and `libraries` may be linked once, with GNU ld's `-r`."""
     memory: dict[str, Size] = Field(default_factory=dict)
     emulator: EmulatorChoice
+    cycle_accurate: CycleAccurate | None = None
     variants: dict[VariantName, Variant] = Field(default_factory=dict)
+
+    def counting_cycles(self) -> "TargetToolchain":
+        """Unchanged if it cannot."""
+        if (mode := self.cycle_accurate) is None:
+            return self
+        emulator = self.emulator.model_copy(update={"launcher": mode.launcher})
+        return self.model_copy(update={"flags": (*self.flags, *mode.flags), "emulator": emulator})
 
     def varied(self, name: VariantName) -> "TargetToolchain":
         variant = self.variants[name]

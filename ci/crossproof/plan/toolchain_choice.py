@@ -25,6 +25,9 @@ def plan_target(project: ProjectFile, name: str, flag: ToolchainChoice | None) -
     unreachable = kind == "licensed" and flag != "licensed" and _is_barred(catalog, target)
     skip = f"Not tested: {name} has no stand-in, and {_FORK}." if unreachable else ""
     definition = _with_core(catalog, target, kind)
+    if project.settings.cycle_accurate:
+        toolchains = {**definition.toolchains, kind: definition.toolchains[kind].counting_cycles()}
+        definition = definition.model_copy(update={"toolchains": toolchains})
     return PlannedTarget(name, definition, kind, reason, skip, catalog.targets.is_as_shipped(name))
 
 

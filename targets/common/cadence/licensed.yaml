@@ -11,9 +11,15 @@ toolchains:
       - -fdata-sections
       - -ffp-contract=off
     cxxflags: [-stdlib=libc++, -fno-exceptions, -fno-rtti]
-    ldflags: [-stdlib=libc++, "-Wl,--gc-sections"]
+    ldflags:
+      - -stdlib=libc++
+      - -Wl,--gc-sections
+      # For heap.c.
+      - -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+      - -Wl,--wrap=memalign,--wrap=aligned_alloc,--wrap=posix_memalign
     libraries: [-lm]
-    sources: [../hosted/*.c]
+    sources: ["*.c"]
     emulator:
       launcher: xt-run
       parameters: {core: "${xtensa.core}"}
+    cycle_accurate: {flags: [-DCROSSPROOF_CYCLES], launcher: xt-run-cycles}

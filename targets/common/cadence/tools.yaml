@@ -21,3 +21,13 @@ launchers:
       - --exit_with_target_code
       - ${image}
       - ${arguments}
+  # With no --turbo, CCOUNT counts the pipeline's cycles. --mem_model adds the caches and memories.
+  xt-run-cycles:
+    parameters: {core: name}
+    command:
+      - ${emulator}
+      - --xtensa-core=${core}
+      - --mem_model
+      - --exit_with_target_code
+      - ${image}
+      - ${arguments}

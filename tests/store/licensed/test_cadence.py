@@ -11,7 +11,6 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from crossproof.base import locations
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.base.progress import Progress
 from crossproof.config.catalog import Catalog
@@ -20,9 +19,9 @@ from crossproof.execute.local import LocalExecutor
 from crossproof.store.store import Store
 from crossproof.store.xtensa.registry import relocated
 from tests.store.licensed.issuer import BEARER
-from tests.store.licensed.vendor import LICENCE_KEY, RELEASE, tools_files
+from tests.store.licensed.vendor import LICENCE_KEY, RELEASE, new_home, tools_files
 from tests.store.web import sha256, tarball
-from tests.support import REPOSITORY, c_model, crossproof, install, write_project
+from tests.support import REPOSITORY, c_model, crossproof, write_project
 
 pytestmark = pytest.mark.slow
 CORES = {"hifi4": "our_audio_core", "vision": "our_camera_core"}
@@ -36,14 +35,6 @@ KERNELS = {
         static void fail(void) {{ _Exit(9); }}
         {KERNEL} {{ *out = *in; if (sizeof(void *) == 4) atexit(fail); }}""",
 }
-
-
-def new_home(folder):
-    """It shares only the open toolchains with the real one."""
-    install("host-gcc")
-    folder.mkdir()
-    (folder / "toolchains").symlink_to(locations.home() / "toolchains")
-    return str(folder)
 
 
 @pytest.fixture(scope="module")

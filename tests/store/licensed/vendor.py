@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+from crossproof.base import locations
 from crossproof.base.templates import expand, expand_all
 from crossproof.config.catalog import Catalog
 from tests.store.web import Link, tarball
@@ -13,6 +14,12 @@ from tests.support import REPOSITORY, install
 RELEASE = "RI-2022.9-linux"
 LICENCE_KEY = "0F1E-LICENCE-KEY"
 _SCRIPTS = Path(__file__).parent / "vendor_tools"
+_SUPPORT = Path(__file__).parent / "vendor_support"
+# Or the image would get the stand-in's stack probes and instruction counts.
+_NOT_THE_VENDORS = [
+    "-Dcrossproof_platform_progress=unused_progress",
+    "-Dcrossproof_attend_to_probe=unused_attend",
+]
 _PARAMS = """\
 # PRIVATE-PARAMS of {core}
 install-prefix = /vendor/build/tools
@@ -27,6 +34,14 @@ def tools_files(release=RELEASE):
     files = {f"bin/{script.name}": script.read_text() for script in _SCRIPTS.iterdir()}
     files |= {"bin/xt-clang++": Link("xt-clang"), "Tools/lib/iss": ""}
     return {f"{release}/XtensaTools/{name}": content for name, content in files.items()}
+
+
+def new_home(folder):
+    """It shares only the open toolchains with the real one."""
+    install("host-gcc")
+    folder.mkdir()
+    (folder / "toolchains").symlink_to(locations.home() / "toolchains")
+    return str(folder)
 
 
 class Vendor:
@@ -46,12 +61,20 @@ class Vendor:
         ]
         patterns = expand_all(stand_in.sources, values)
         sources = [file for each in patterns for file in sorted(glob.glob(each))]  # noqa: PTH207
+        sources = [
+            str(_SUPPORT / "runtime.c"),
+            *(s for s in sources if not s.endswith("/measure.c")),
+        ]
+        cc.append(f"-isystem{_SUPPORT / 'include'}")
         objects = [str(folder / f"{index}.o") for index in range(len(sources))]
         for source, output in zip(sources, objects, strict=True):
             compiler = cxx if source.endswith(".cpp") else cc
-            flags = [f"-I{each}" for each in includes]
+            flags = [*(f"-I{each}" for each in includes), *_NOT_THE_VENDORS]
             subprocess.run([*compiler, *flags, "-c", source, "-o", output], check=True)
         link = expand_all([*stand_in.ldflags, "-T", stand_in.linker_script], values)
+        link += [
+            "-Wl,--defsym=_end=crossproof_free_start,--defsym=_stack_sentry=crossproof_stack_bottom"
+        ]
         # The image's own platform functions come first, and so win over the stand-in's.
         rest = ["-Wl,-z,muldefs", *objects, *expand_all(stand_in.libraries, values)]
         # The simulator is confined to its own folder and to those that its params name.
