@@ -262,13 +262,34 @@ jobs:
         with:
           pattern: crossproof-results-*
           path: ${{ env.CI_OUT }}-shards
+      # A pull request may read its base branch's caches, and a merge queue's run the default branch's.
+      - name: Restore the base branch's last results
+        if: needs.plan.result == 'success'
+        continue-on-error: true
+        uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ env.CI_OUT }}-baseline
+          key: crossproof-baseline-${{ github.ref }}:${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: "crossproof-baseline-${{ github.base_ref && format('refs/heads/{0}', github.base_ref) || github.event.merge_group.base_ref || github.ref }}:"
       - name: Report, and check that every planned case has a result
         if: needs.plan.result == 'success'
         env:
           TESTED: ${{ needs.plan.outputs.tested }}
+          MAX_GROWTH: "off"
         run: |
           mkdir -p "$CI_OUT-shards"
-          crossproof report "$CI_OUT-shards" --out="$CI_OUT" --target="$TESTED"
+          crossproof report "$CI_OUT-shards" --out="$CI_OUT" --target="$TESTED" \
+            --baseline="$CI_OUT-baseline" --allow-no-baseline --max-growth="$MAX_GROWTH"
+      # Only after a pass: a case that did not build has no figures to compare with.
+      - name: Keep these results as the branch's baseline
+        if: needs.plan.result == 'success' && env.CI_SAVES_CACHES == 'true'
+        run: install -D "$CI_OUT/results.json" "$CI_OUT-baseline/results.json"
+      - name: Save the baseline
+        if: needs.plan.result == 'success' && env.CI_SAVES_CACHES == 'true'
+        uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+        with:
+          path: ${{ env.CI_OUT }}-baseline
+          key: crossproof-baseline-${{ github.ref }}:${{ github.run_id }}-${{ github.run_attempt }}
       - name: Upload the report
         if: ${{ !cancelled() && steps.install.outcome == 'success' }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -298,4 +319,4 @@ jobs:
             esac
           done
           exit "$status"
-# Checksum of the lines above: 08361d369194
+# Checksum of the lines above: 6841c409dad2

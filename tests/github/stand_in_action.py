@@ -9,9 +9,12 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 SERVICE = Path(os.environ["STAND_IN_SERVICE"])
 ARTIFACTS = SERVICE / "artifacts"
+BASELINES = SERVICE.with_name("baselines")
+"""These alone last from one run to the next."""
 
 
 def upload(inputs):
@@ -37,6 +40,15 @@ def download(inputs):
 
 def restore(inputs):
     """Lends the tests' own store and cache, since the job has no network."""
+    if inputs["path"].endswith("-baseline"):
+        saved = (
+            each
+            for each in BASELINES.glob("*")
+            if unquote(each.name).startswith(inputs["restore-keys"])
+        )
+        if latest := max(saved, default=None):
+            shutil.copytree(latest, inputs["path"])
+        return
     for path in map(Path, inputs["path"].splitlines()):
         path.parent.mkdir(parents=True, exist_ok=True)
         lent = os.environ["STAND_IN_HOME"] / path.relative_to(os.environ["CROSSPROOF_HOME"])
@@ -48,7 +60,10 @@ def restore(inputs):
 
 def save(inputs):
     first = Path(inputs["path"].splitlines()[0])
-    (SERVICE / "caches" / inputs["key"]).write_text(first.name)
+    key = quote(inputs["key"], safe="")
+    (SERVICE / "caches" / key).write_text(first.name)
+    if first.name.endswith("-baseline"):
+        shutil.copytree(first, BASELINES / key, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

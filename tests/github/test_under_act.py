@@ -27,6 +27,7 @@ STAND_INS = {
 }
 GOOD = "void kernel(const int *x, int *y) { *y = *x + 1; }"
 WRONG = "void kernel(const int *x, int *y) { *y = *x + (sizeof(void *) == 4); }"
+LARGER = "const int table[1000] = {1, 2}; void kernel(const int *x, int *y) { *y = table[*x]; }"
 BROKEN = "void kernel(const int *x, int *y) { *y = nothing; }"
 # Brings loopback up, as `ip link set lo up` would on a machine that had it.
 WITH_LOOPBACK = """
@@ -87,7 +88,9 @@ def stand_in_actions(folder):
         }
         action = {
             "name": name,
-            "inputs": {key: {"default": ""} for key in ("name", "pattern", "path", "key")},
+            "inputs": {
+                key: {"default": ""} for key in ("name", "pattern", "path", "key", "restore-keys")
+            },
             "outputs": {"cache-primary-key": {"value": "${{ steps.only.outputs.key }}"}},
             "runs": {"using": "composite", "steps": [step]},
         }
@@ -169,7 +172,8 @@ def test_a_good_project_is_green(act, tmp_path):
     run = act({"models": [c_model("good.c")], "ci": ci}, {"good.txt": GOOD})
     assert (run.status, len(run.jobs), set(run.jobs.values())) == (0, 6, {"success"})
     assert run.statuses == {"thumbv6m/open/c/good/ones": "pass"}
-    assert run.saved_caches == ["cache"] * 2 + ["toolchains"] * 3
+    assert run.saved_caches == ["cache"] * 2 + ["out-baseline"] + ["toolchains"] * 3
+    assert "There is no baseline" in run.log
     bundle = run.service / "artifacts/crossproof-bundle-thumbv6m"
     assert crossproof(tmp_path, "replay", bundle).statuses() == {"pass"}
 
@@ -193,8 +197,9 @@ def test_a_missing_shard_is_red_though_every_other_job_is_green(act):
 
 
 def test_a_pull_request_reuses_mains_results_and_writes_only_its_own_scope(act, tmp_path):
-    files = {"one.c": GOOD, "two.c": GOOD.replace("1", "2")}
-    config = {"models": [c_model(name) for name in files], "ci": {"shared_cache": True}}
+    files = {"one.c": GOOD, "two.c": GOOD.replace("1", "2"), "grows.c": GOOD}
+    ci = {"shared_cache": True, "max_growth": ["off", "flash=5%"]}
+    config = {"models": [c_model(name) for name in files], "ci": ci}
     repository = {"repository": {"default_branch": "main"}}
     top = tmp_path / "bucket/team/cache/acme/chip"
 
@@ -212,9 +217,17 @@ def test_a_pull_request_reuses_mains_results_and_writes_only_its_own_scope(act, 
 
     request = repository | pull_request("acme/chip") | {"number": 1}
     request["pull_request"]["base"]["ref"] = "main"
-    second = act(config, files | {"two.c": WRONG}, "pull_request", request, subject="pull_request")
+    second = act(
+        config,
+        files | {"two.c": WRONG, "grows.c": LARGER},
+        "pull_request",
+        request,
+        subject="pull_request",
+    )
     outcomes = [(each["status"], each["cached"]) for each in second.results.values()]
-    assert outcomes == [("pass", True), ("mismatch", False)]
+    assert outcomes == [("pass", True), ("mismatch", False), ("over-budget", False)]
+    assert "+4,000  table (new)" in second.results["thumbv6m/open/c/grows/ones"]["message"]
+    assert "out-baseline" not in second.saved_caches
     assert set(packs()) == {*mains, *names("pull/1")} and mains.items() <= packs().items()
 
 
@@ -222,4 +235,7 @@ def test_a_push_that_lacks_the_required_licensed_tools_is_red(act):
     config = {"targets": ["hifi4"], "toolchain": "licensed", "models": [c_model("good.c")]}
     run = act(config, {"good.c": GOOD})
     assert (run.jobs["build-private hifi4"], run.jobs["crossproof"]) == ("failure", "failure")
-    assert (run.statuses, run.saved_caches) == ({"hifi4/licensed/c/good/ones": "error"}, [])
+    assert (run.statuses, run.saved_caches) == (
+        {"hifi4/licensed/c/good/ones": "error"},
+        [],
+    )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from crossproof.base.schema import Many, Name, Schema
+from crossproof.config.metrics import growth_limit
 
 _PINNED_ACTION = re.compile(r"[\w.-]+/[\w./-]+@[0-9a-f]{40}|\./[\w./-]*")
 _WORKFLOWS_OWN = frozenset(
@@ -97,6 +98,13 @@ class Triggers(Schema):
         return value
 
 
+def _growth_limit(value: object) -> str:
+    text = "off" if value is False else "".join(str(value).split())
+    for each in text.split(","):
+        growth_limit(each)
+    return text
+
+
 class Ci(Schema):
     install: Text | None = None
     """Where the workflow gets crossproof: a git URL, or a folder or wheel in the repository."""
@@ -124,6 +132,8 @@ class Ci(Schema):
     shards: Annotated[int, Field(ge=1, le=256)] = 1
     shared_cache: bool = False
     """Whether jobs keep their caches in the private store, in place of GitHub's."""
+    max_growth: Many[Annotated[str, BeforeValidator(_growth_limit)]] = ()
+    """As `--max-growth`, for a pull request. With none, growth is shown and does not fail it."""
     build_only: Many[str] = ()
     left_out: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     """Targets that CI does not test, each with the reason."""
