@@ -72,10 +72,13 @@ def package_plan(workspace: Workspace, plan: Plan) -> dict[Path, Manifest]:
         return package(workspace, plan, fetched, build)
 
 
-def run_plan(workspace: Workspace, plan: Plan) -> Results:
+def run_plan(workspace: Workspace, plan: Plan, *, profile: bool = False) -> Results:
     bundles = tuple(str(path) for path in package_plan(workspace, plan))
     return replay(
-        workspace, ReplayRequest(bundles, plan.project.catalog, RunOptions(allow_native=True))
+        workspace,
+        ReplayRequest(
+            bundles, plan.project.catalog, RunOptions(allow_native=True, profile=profile)
+        ),
     )
 
 

@@ -206,7 +206,7 @@ def test_a_target_may_name_any_memory_that_it_uses(plan):
 def test_a_baseline_may_have_any_encoding(tmp_path, encoding):
     text = json.dumps(document([case("café")]), indent=1, ensure_ascii=False)
     (tmp_path / "results.json").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert read_baseline(tmp_path).metrics["thumbv6m/open/onnx/café/ones"].flash == 10_000
+    assert read_baseline(tmp_path).results["thumbv6m/open/onnx/café/ones"].metrics.flash == 10_000
 
 
 VALUES = np.arange(6, dtype=np.float32).reshape(2, 3)

@@ -18,7 +18,7 @@ def stored(request, tmp_path):
     shutil.copytree(request.param, tmp_path / "old")
     results = json.loads((request.param / "results.json").read_text())["results"]
     assert {each["status"] for each in results} == {"pass", "mismatch"}
-    return results
+    return [each | {"metrics": {"cycles": None} | each["metrics"]} for each in results]
 
 
 def by_id(results, *keys):

@@ -20,7 +20,28 @@ from tests.support import crossproof
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=60_000)
 
-THREE = [case("sine"), case("keywords", target="hifi4"), mismatch("keywords")]
+PROFILE = {
+    "ram": {"static": 100, "arena": 1_800, "tensors": 0, "heap": 0, "stack": 100},
+    "layers": [
+        {"name": f"conv{number}", "operator": "Conv", "instructions": 100 * (1 + number * 7 % 20)}
+        for number in range(20)
+    ],
+    "functions": [
+        {"name": "dot", "instructions": 40_000, "flash": 30},
+        {"name": HOSTILE, "instructions": 10_000, "flash": 900},
+    ],
+    "flash_symbols": {"weights": 8_000, "__proto__": 900},
+    "arena": {
+        "size": 1_800,
+        "steps": ["stem", "body", "head"],
+        "tensors": [
+            {"name": "a", "offset": 0, "size": 600, "first": 0, "last": 1},
+            {"name": "b", "offset": 600, "size": 1_200, "first": 1, "last": 2},
+            {"name": "c", "offset": 0, "size": 300, "first": 2, "last": 2},
+        ],
+    },
+}
+THREE = [case("sine", profile=PROFILE), case("keywords", target="hifi4"), mismatch("keywords")]
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +102,32 @@ def test_the_first_failure_is_open_with_its_plots_and_command(visit):
     assert 0 == widths[0] < widths[1] < widths[2] < widths[3]
 
 
+def test_layers_and_functions_are_sortable_bars_beside_the_arena(visit):
+    page = visit(THREE[:1])
+    layers, functions = (
+        page.locator(".costs", has_text=each) for each in ("by layer", "Functions")
+    )
+
+    def names(section):
+        return [each.split()[0] for each in section.locator("tbody th").all_inner_texts()]
+
+    assert names(layers)[:2] == ["conv17", "conv14"]
+    widths = [bar.bounding_box()["width"] for bar in layers.locator(".bar").all()]
+    assert (len(widths), widths) == (12, sorted(set(widths), reverse=True))
+    layers.get_by_role("button", name="Order").click()
+    layers.get_by_role("button", name="8 more").click()
+    assert names(layers) == [f"conv{number}" for number in range(20)]
+
+    expect(functions.locator("tbody tr").first).to_contain_text("80.0%")
+    functions.get_by_role("button", name="Flash").click()
+    assert names(functions)[1] == "dot"
+    assert page.evaluate("window.pwned") is None
+
+    arena = page.locator(".costs figure")
+    expect(arena).to_contain_text("live in body, where 1,800 of 1,800 bytes are in use")
+    assert (arena.locator(".tensor").count(), arena.locator(".at-peak").count()) == (3, 2)
+
+
 def test_a_stream_has_its_error_by_call(visit):
     by_call = {"errors": [0, 1e-7, 2e-7, 0.5, None], "stride": 2, "first_wrong": 7}
     page = visit([case("vad", "mismatch", error_by_call=by_call)])
@@ -110,10 +157,11 @@ def test_the_page_is_accessible(visit, tmp_path, scheme, width):
     cases = [*THREE, case("known", "xfail", warnings=["weak"]), case("absent", "skip")]
     size = {"width": width, "height": 900}
     page = visit(cases, "--baseline", "before", color_scheme=scheme, viewport=size)
-    page.get_by_title("thumbv6m/open/onnx/keywords/ones").click()
-    audit = Axe().run(page)
-    assert audit.violations_count == 0, audit.generate_report()
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for name in ("keywords", "sine"):
+        page.get_by_title(f"thumbv6m/open/onnx/{name}/ones").click()
+        audit = Axe().run(page)
+        assert audit.violations_count == 0, audit.generate_report()
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
     red = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
     assert (int(red) < 128) == (scheme == "dark")
 

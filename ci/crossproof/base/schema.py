@@ -119,3 +119,9 @@ Seconds = Annotated[
 Size = Annotated[int, BeforeValidator(parse_size), Field(ge=0)]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$")]
+
+
+class Extensible(Schema):
+    """A later release may add keys."""
+
+    model_config = ConfigDict(extra="ignore")

@@ -9,11 +9,11 @@ from pathlib import Path
 _HARMLESS = re.compile(
     r"-(?:[DU].+|[Og]\w*|gdwarf-\d|m[\w=.+,-]+|std(?:lib)?=\S+|W(?![alp],)[\w=+-]*|w|pedantic\S*"
     r"|f(?!profile|auto-profile|plugin|branch-prob|use-ld|modules|sanitize-\w*list)[\w=,.+-]+"
-    r"|nostd\S+|nostartfiles|nodefaultlibs|[rs]|static\S*|(?:no-)?pie|pthread|l[\w+-]+)"
+    r"|nostd\S+|nostartfiles|nodefaultlibs|[Ers]|static\S*|(?:no-)?pie|pthread|l[\w+-]+)"
 )
 _HARMLESS_FOR_THE_LINKER = re.compile(
     r"--(?:(?:no-)?(?:gc-sections|whole-archive|as-needed|relax|warn-[\w-]+)|start-group|end-group"
-    r"|(?:defsym|undefined|entry|wrap|unique|build-id)=.+)|-z|-rpath=\$ORIGIN"
+    r"|(?:defsym|undefined|entry|wrap|unique|build-id)=.+)|--strip-debug|-z|-rpath=\$ORIGIN"
 )
 _SEARCH = re.compile(r"-(?:I|iquote|isystem|idirafter|imacros|include(?!-)).+")
 _BEFORE_A_HEADER_OR_MACRO = frozenset(

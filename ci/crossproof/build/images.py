@@ -13,6 +13,7 @@ from crossproof.base.hashing import file_sha256
 from crossproof.base.machine import python_fingerprint
 from crossproof.base.roots import Roots
 from crossproof.base.schema import Schema
+from crossproof.build.branches import BranchFinder
 from crossproof.build.objects import ObjectFile, Objects
 from crossproof.build.prelinking import Runtime, Runtimes, first_choice
 from crossproof.build.probes.insert import add_stack_probes
@@ -22,7 +23,9 @@ from crossproof.build.toolchain import Toolchain, Unit
 from crossproof.build.units import WRAP_MAIN, Engine, SupportSources
 from crossproof.execute.step import Step
 from crossproof.formats.elf import Elf, Footprint
+from crossproof.formats.profile import Branch
 from crossproof.formats.results import Failure
+from crossproof.judge.costs.frames import with_largest_frame
 from crossproof.judge.diagnose.build_errors import explain_link
 from crossproof.judge.diagnose.constructors import dropped_constructors
 from crossproof.workspace.cache.executor import identity_of
@@ -45,6 +48,7 @@ class Image:
     """Shared libraries that must be beside it when it runs, each under its file's name."""
     hints: tuple[str, ...] = ()
     """What may be behind any failure of it."""
+    branches: tuple[Branch, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class ImageBuilder:
         self._objects = Objects(workspace, roots)
         self._runtimes = Runtimes(self._objects, sources)
         self._sizing = Sizing(self._objects, self._runtimes, sources)
+        self._branches = BranchFinder(self._objects, roots)
 
     def support_objects(self, toolchain: Toolchain, standalone: bool) -> list[Path] | Failure:
         """Start-up code and the harness, for a runner's own build to link."""
@@ -89,7 +94,7 @@ class ImageBuilder:
         for folder in {output.parent for output in outputs.values()}:
             folder.mkdir(parents=True, exist_ok=True)
         return self._workspace.each(
-            "Linking", lambda each: self._image(each, outputs[each]), outputs
+            "Linking", lambda each: self._with_branches(each, outputs[each]), outputs
         )
 
     def _units(self, jobs: Iterable[LinkJob]) -> list[tuple[Toolchain, Unit]]:
@@ -101,6 +106,12 @@ class ImageBuilder:
             units += [(runtime.toolchain, unit) for unit in shared]
         return units
 
+    def _with_branches(self, job: LinkJob, output: Path) -> Image | Failure:
+        image = self._image(job, output)
+        if isinstance(image, Failure) or job.toolchain.target.variant:
+            return image
+        return replace(image, branches=self._branches.of(job.toolchain, job.engine.units))
+
     def _image(self, job: LinkJob, output: Path) -> Image | Failure:
         toolchain, engine = job.toolchain, job.engine
         if engine.executable:
@@ -108,7 +119,8 @@ class ImageBuilder:
             image = self._finished(job, output, engine.log)
             if isinstance(image, Failure) or not engine.standalone:
                 return image
-            return replace(image, footprint=self._sizing.of_executable(toolchain, output))
+            footprint = self._sizing.of_executable(toolchain, output)
+            return replace(image, footprint=footprint and with_largest_frame(footprint, output))
         objects = self._objects.of(toolchain, engine.units)
         if isinstance(objects, Failure):
             return objects
@@ -153,7 +165,7 @@ class ImageBuilder:
         if _is_sized(runtime):
             if (footprint := self._sizing.of(runtime, objects, own)) is None:
                 return image
-            image = replace(image, footprint=footprint)
+            image = replace(image, footprint=with_largest_frame(footprint, output))
         if key:
             known = _Remembered(
                 sha256=image.sha256,

@@ -14,6 +14,8 @@ from crossproof.execute.step import Step
 from crossproof.formats.elf import Elf, Footprint
 from crossproof.formats.results import Failure
 
+_NO_DEBUG = "-Wl,--strip-debug"
+
 
 class Sizing:
     """Measures engines' footprints, or gives None where a link fails. Thread-safe."""
@@ -63,7 +65,7 @@ class Sizing:
             return None
         paths = [each.path for each in (*shared, *empty)]
         output = self._objects.scratch(toolchain, "wrapper.elf", *map(str, paths))
-        flags = [WRAP_MAIN, "-Wl,--unresolved-symbols=ignore-all", "-s"]
+        flags = [WRAP_MAIN, "-Wl,--unresolved-symbols=ignore-all", _NO_DEBUG]
         step = toolchain.link_step(paths, flags, output)
         libraries = toolchain.expand(toolchain.target.toolchain.libraries)
         argv = [word for word in step.argv if word not in libraries]
@@ -84,7 +86,7 @@ class Sizing:
         output = self._objects.scratch(
             runtime.toolchain, "sizing.elf", *map(str, paths), *libraries
         )
-        step = runtime.toolchain.link_step(paths, [*libraries, "-s"], output)
+        step = runtime.toolchain.link_step(paths, [*libraries, _NO_DEBUG], output)
         return self._measured(step, output, cache=cache)
 
     def _measured(self, link: Step, output: Path, *, cache: bool) -> Footprint | None:

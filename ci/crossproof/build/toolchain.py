@@ -145,6 +145,11 @@ class Toolchain:
         ]
         return self._step("prelinking the runtime", command, [], output)
 
+    def plugin_step(self, source: Path, output: Path) -> Step:
+        """Links a shared library that takes its C library from the program that loads it."""
+        command = [*self.expand([self._definition.cc]), "-shared", "-nostdlib", str(source)]
+        return self._step(f"linking {output.name}", command, [], output)
+
     def locate_step(self, library: str) -> Step:
         """Prints the path of one of the toolchain's own libraries, or else just its name."""
         command = [*self.compiler(cxx=False), f"-print-file-name={library}"]

@@ -10,8 +10,15 @@ from crossproof.base import ci_job
 from crossproof.base.errors import ExitStatus, UsageError
 from crossproof.cli import common
 from crossproof.formats.results import Replay, Results
-from crossproof.formats.results_file import JUNIT_FILE, PAGE_FILE, RESULTS_FILE, is_url, seen_from
-from crossproof.report import annotations, junit, page, step_summary
+from crossproof.formats.results_file import (
+    COVERAGE_FILE,
+    JUNIT_FILE,
+    PAGE_FILE,
+    RESULTS_FILE,
+    is_url,
+    seen_from,
+)
+from crossproof.report import annotations, coverage, junit, page, step_summary
 from crossproof.report.baseline import Baseline, apply_baseline, read_baseline
 from crossproof.report.sentences import nothing_ran
 from crossproof.report.terminal import print_results
@@ -27,9 +34,13 @@ def baseline(arguments: Namespace) -> Baseline | None:
     if arguments.baseline is None:
         if arguments.max_growth:
             raise UsageError("--max-growth has nothing to compare with.", "Give --baseline too.")
+        if arguments.allow_no_baseline:
+            raise UsageError("--allow-no-baseline goes with --baseline.", "Give both.")
         return None
     if "loaded_baseline" not in arguments:
-        arguments.loaded_baseline = read_baseline(arguments.baseline, arguments.max_growth or ())
+        arguments.loaded_baseline = read_baseline(
+            arguments.baseline, arguments.max_growth or (), is_optional=arguments.allow_no_baseline
+        )
     loaded: Baseline = arguments.loaded_baseline
     return loaded
 
@@ -49,9 +60,9 @@ def begin(arguments: Namespace, workspace: Workspace, read_request: Callable[[],
 
 
 @contextmanager
-def reporting_on(workspace: Workspace, names: Iterable[str]) -> Iterator[None]:
+def reporting_on(workspace: Workspace, names: Iterable[str], *, profile: bool) -> Iterator[None]:
     """As `Workspace.working`, for a run that writes logs and reports too."""
-    with workspace.working([*REPORTS, "logs", *names]):
+    with workspace.working([*REPORTS, "logs", *names, *[COVERAGE_FILE] * profile]):
         workspace.output.remove_reports()
         yield
 
@@ -152,8 +163,10 @@ def write_results(results: Results, output: OutputDirectory) -> None:
 
 def _write_files(results: Results, output: OutputDirectory) -> None:
     reports = {JUNIT_FILE: junit.render, PAGE_FILE: page.render}
-    for name in reports:
+    for name in (*reports, COVERAGE_FILE):
         output.remove(name)
+    if coverage.is_measured(results):
+        reports[COVERAGE_FILE] = coverage.render
     write_results(results, output)
     for name, render in reports.items():
         output.write(name, render(results, output.path))

@@ -5,7 +5,8 @@ make it. What is rare, or needs DWARF, uses pyelftools.
 """
 
 import struct
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,10 @@ _NO_BITS = 8
 _WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
 _COPIED_TO_RAM = (".data", ".ram_code")
 """Even if they hold only code and constants. See `image.ld`."""
+
+
+MAX_SYMBOLS = 256
+_ARM, _OBJECT, _FUNCTION, _THREAD_VARIABLE = 40, 1, 2, 6
 
 
 class NotElf(ValueError):
@@ -63,13 +68,35 @@ class Footprint(Schema):
     flash: int
     """Code, constants and the initial values of variables."""
     static_ram: int
+    flash_symbols: dict[str, int] = {}  # noqa: RUF012 - pydantic copies defaults
+    static_symbols: dict[str, int] = {}  # noqa: RUF012
+    """The sizes of what is in each, by name."""
+    largest_frame: tuple[str, int] | None = None
+    """A function and its bytes. Only for an image whose stack is measured by paint alone."""
 
     def less(self, other: "Footprint") -> "Footprint":
+        """Only the largest symbols are kept."""
         # Alignment can leave a tiny engine a few bytes under the empty one.
         return Footprint(
             flash=max(self.flash - other.flash, 0),
             static_ram=max(self.static_ram - other.static_ram, 0),
+            flash_symbols=_largest(self.flash_symbols, other.flash_symbols),
+            static_symbols=_largest(self.static_symbols, other.static_symbols),
         )
+
+
+def _largest(sizes: Mapping[str, int], less: Mapping[str, int]) -> dict[str, int]:
+    return dict((Counter(sizes) - Counter(less)).most_common(MAX_SYMBOLS))
+
+
+class Definition(NamedTuple):
+    """A function or a variable."""
+
+    name: str
+    address: int
+    size: int
+    is_function: bool
+    section: int
 
 
 class Elf:
@@ -127,14 +154,49 @@ class Elf:
 
     @cached_property
     def footprint(self) -> Footprint:
-        loaded = [each for each in self._sections if each.takes_room]
+        loaded = {at: each for at, each in enumerate(self._sections) if each.takes_room}
         copied = {each for name in _COPIED_TO_RAM for each in self._sections_named(name)}
+        flash = {at for at, each in loaded.items() if each.kind != _NO_BITS}
+        ram = {at for at, each in loaded.items() if each.flags & _WRITABLE or each in copied}
         return Footprint(
-            flash=sum(each.size for each in loaded if each.kind != _NO_BITS),
-            static_ram=sum(
-                each.size for each in loaded if each.flags & _WRITABLE or each in copied
-            ),
+            flash=sum(loaded[at].size for at in flash),
+            static_ram=sum(loaded[at].size for at in ram),
+            flash_symbols=self._sizes_in(flash),
+            static_symbols=self._sizes_in(ram),
         )
+
+    def _sizes_in(self, sections: Set[int]) -> dict[str, int]:
+        sizes = Counter[str]()
+        for each in self.definitions:
+            if each.section in sections:
+                sizes[each.name] += each.size
+        return sizes
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """In order of address. Of several names for one, the shortest stands."""
+        names, found = self.section(".strtab"), []
+        entry = self._layout("IIIBxH" if self.is_32_bit else "IBxHQQ")
+        for at, *rest in entry.iter_unpack(self.section(".symtab")):
+            value, size, info, section = rest if self.is_32_bit else (*rest[2:], *rest[:2])
+            if section and info & 15 in (_OBJECT, _FUNCTION, _THREAD_VARIABLE):
+                name = names[at : names.index(0, at)].decode(errors="replace")
+                is_function = info & 15 == _FUNCTION
+                address = value & ~1 if is_function and self.machine == _ARM else value
+                found.append(Definition(name, address, size, is_function, section))
+        found.sort(key=lambda each: (each.address, each.size, -len(each.name), each.name))
+        distinct = list({each.address: each for each in found}.values())
+        sized = map(self._sized, distinct, [*distinct[1:], None])
+        return [each for each in sized if each.size]
+
+    def _sized(self, definition: Definition, following: Definition | None) -> Definition:
+        """In assembly a function may have no size, or run on into the next."""
+        if not definition.is_function or definition.section >= len(self._sections):
+            return definition
+        section = self._sections[definition.section]
+        end = min(section.address + section.size, following.address if following else 1 << 64)
+        room = max(end - definition.address, 0)
+        return definition._replace(size=min(definition.size or room, room))
 
     @cached_property
     def defined_names(self) -> frozenset[bytes]:

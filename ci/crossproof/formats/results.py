@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from crossproof.base.errors import CrossproofError, ExitStatus
 from crossproof.base.roots import Roots
-from crossproof.base.schema import Schema, Sha256, with_fields
+from crossproof.base.schema import Extensible, Schema, Sha256, with_fields
 from crossproof.config.metrics import METRICS
 from crossproof.config.project import Xfail
+from crossproof.formats.profile import Branch, Growth, Profile
 
 RESULTS_FORMAT = 1
 
@@ -19,13 +20,7 @@ Cause = Literal["input", "environment"]
 ACCEPTED_STATUSES = frozenset({"pass", "xfail", "skip"})
 
 
-class _Extensible(Schema):
-    """A later release may add keys."""
-
-    model_config = ConfigDict(extra="ignore")
-
-
-class CaseLabel(_Extensible):
+class CaseLabel(Extensible):
     id: str
     target: str
     toolchain: str
@@ -38,7 +33,7 @@ class CaseLabel(_Extensible):
 
 
 @with_fields(dict.fromkeys(METRICS, int))
-class Metrics(_Extensible):
+class Metrics(Extensible):
     """A case's figure for each metric. None where it could not be measured."""
 
     @property
@@ -46,14 +41,14 @@ class Metrics(_Extensible):
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-class SourceLine(_Extensible):
+class SourceLine(Extensible):
     file: str
     """Relative to the project, where it is the project's."""
     line: int
     function: str = ""
 
 
-class OutputSample(_Extensible):
+class OutputSample(Extensible):
     """Some elements of one output that differs, for a plot. None stands for NaN or infinity."""
 
     name: str
@@ -62,14 +57,14 @@ class OutputSample(_Extensible):
     actual: tuple[float | None, ...]
 
 
-class LayerError(_Extensible):
+class LayerError(Extensible):
     name: str
     operator: str
     max_abs_error: float | None
     diverges: bool
 
 
-class CallErrors(_Extensible):
+class CallErrors(Extensible):
     """A stream's largest error in each call. None stands for NaN or infinity."""
 
     errors: tuple[float | None, ...]
@@ -79,12 +74,12 @@ class CallErrors(_Extensible):
     """Counting from 1."""
 
 
-class Waived(_Extensible):
+class Waived(Extensible):
     check: str
     reason: str
 
 
-class Details(_Extensible):
+class Details(Extensible):
     """What the message says, as data."""
 
     source: SourceLine | None = None
@@ -94,7 +89,7 @@ class Details(_Extensible):
     """In the order that they ran."""
 
 
-class PartialCheck(_Extensible):
+class PartialCheck(Extensible):
     """How many of the outputs' elements could not be checked."""
 
     elements: int
@@ -103,7 +98,7 @@ class PartialCheck(_Extensible):
     """Printed with too few digits to tell whether they are within tolerance."""
 
 
-class Replay(_Extensible):
+class Replay(Extensible):
     """What `crossproof replay` needs to run a case again."""
 
     sources: tuple[str, ...]
@@ -125,6 +120,7 @@ class Result(CaseLabel):
     seconds: float | None = Field(default=None, ge=0)
     """How long it took to run and compare. None where the cache answered."""
     metrics: Metrics = Metrics()
+    profile: Profile | None = None
     checks: tuple[str, ...] = ()
     """Those that ran."""
     waived: tuple[Waived, ...] = ()
@@ -146,6 +142,8 @@ class Result(CaseLabel):
     """Set by a merge, since shards have bundles of their own. Otherwise the target has it."""
     baseline: Metrics | None = None
     """The same case's metrics in the run that `--baseline` named."""
+    growth: tuple[Growth, ...] = ()
+    """The parts that have grown most since then."""
     missing: bool = False
     """A merge expected this result and found none."""
     annotated: bool = False
@@ -160,7 +158,7 @@ class Result(CaseLabel):
         return self.model_copy(update={"seconds": None if self.cached else round(seconds, 3)})
 
 
-class ShardRecord(_Extensible):
+class ShardRecord(Extensible):
     """One `--shard`, and all else that decided which cases it got."""
 
     index: PositiveInt
@@ -182,7 +180,7 @@ class ShardRecord(_Extensible):
         return self
 
 
-class PlanRecord(_Extensible):
+class PlanRecord(Extensible):
     """All that was planned for one target, so that a merge can tell what is missing or foreign."""
 
     digest: Sha256
@@ -194,12 +192,15 @@ class PlanRecord(_Extensible):
         return (self.digest, self.cases) == (other.digest, other.cases)
 
 
-class TargetRecord(_Extensible):
+class TargetRecord(Extensible):
     toolchain: str
     toolchain_reason: str = ""
     stand_in_for: tuple[str, ...] = ()
     stand_in_notes: dict[str, str] = Field(default_factory=dict)
     """What runs in place of the real thing, by the name of the target or runner."""
+    built_with: dict[str, str] = Field(default_factory=dict)
+    """The versions of the compiler, and of the packages that give code to an image."""
+    branches: tuple[Branch, ...] = ()
     plan: PlanRecord
     replay: Replay | None = None
     project_folder: str | None = None
@@ -210,14 +211,18 @@ class TargetRecord(_Extensible):
         return self.model_copy(update={"plan": plan})
 
 
-class BaselineRecord(_Extensible):
+class BaselineRecord(Extensible):
     source: str
     """As it was given to `--baseline`."""
     max_growth: dict[str, float]
     """In percent, by metric."""
+    other_toolchains: dict[str, str] = Field(default_factory=dict)
+    """For each target that was built with other tools then, how they differ."""
+    is_missing: bool = False
+    """Whether it had nothing to compare with, which `--allow-no-baseline` let pass."""
 
 
-class Results(_Extensible):
+class Results(Extensible):
     format: int = RESULTS_FORMAT
     results: tuple[Result, ...]
     targets: dict[str, TargetRecord] = Field(default_factory=dict)

@@ -15,6 +15,7 @@ from crossproof.formats.results import RESULTS_FORMAT, Results
 RESULTS_FILE = "results.json"
 JUNIT_FILE = "junit.xml"
 PAGE_FILE = "report.html"
+COVERAGE_FILE = "coverage.info"
 MAX_BYTES = 2 << 30
 
 

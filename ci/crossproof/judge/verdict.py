@@ -8,8 +8,9 @@ from crossproof.base.wording import at_most, counted
 from crossproof.config.checks import in_order
 from crossproof.formats.bundle.manifest import BundledCase, Finding, Runnable
 from crossproof.formats.results import Details, Failure, Result, Waived
-from crossproof.judge.budgets import check_budget, measure
 from crossproof.judge.calls import Answers, CallVerdict, judge_call
+from crossproof.judge.costs.budgets import check_budget
+from crossproof.judge.costs.measuring import measure
 from crossproof.judge.sequences import call_errors
 from crossproof.records import Stream
 
@@ -88,7 +89,7 @@ def judge_run(
         verdicts = [CallVerdict() if each.tie else each for each in verdicts]
     worst = min(verdicts, key=lambda each: (each.status != "mismatch", each.status == "pass"))
     tensors = sum(spec.size for spec in (*work.signature.inputs, *work.signature.outputs))
-    measured = measure(work.image.footprint, stream, model_size, tensors)
+    measured = measure(work.image.footprint, stream, model_size, tensors, answers.network)
     ran = {"outputs": True, "layers": any(v.has_layers for v in verdicts), "calls": len(calls) > 1}
     checks = in_order([*(each for each in work.checks if ran.get(each)), *work.checked])
     status, message, error = worst.status, worst.message, worst.max_abs_error
@@ -116,10 +117,11 @@ def judge_run(
         message,
         max_abs_error=error,
         metrics=measured.metrics,
+        profile=measured.profile,
         checks=checks,
         calls=len(calls),
         warnings=tuple(warnings),
-        notes=tuple(notes),
+        notes=(*notes, *measured.notes),
         reference=work.reference,
         details=worst.details,
         error_by_call=call_errors(errors, wrong_call) if is_stream else None,

@@ -19,6 +19,7 @@ from crossproof.formats.bundle.manifest import (
     StandaloneRun,
 )
 from crossproof.formats.elf import Elf
+from crossproof.formats.profile import joined_branches
 from crossproof.formats.results import Failure, TargetRecord
 from crossproof.judge.verdict import status_of
 from crossproof.package.evidence import Evidence
@@ -27,6 +28,7 @@ from crossproof.package.host_checks import HostVerdict
 from crossproof.package.host_runs import HostRuns, emulator_choice
 from crossproof.package.inputs import MAX_INSTRUCTIONS, Stimulus, write_calls
 from crossproof.package.reuse import publish_bundle
+from crossproof.package.versions import built_with
 from crossproof.plan.cases import Case, Plan, PlannedTarget
 from crossproof.plan.flags import fast_math
 from crossproof.plan.guest_files import guest_files
@@ -70,6 +72,9 @@ class _Packer:
             if program.runner.stand_in_for:
                 notes[program.runner_name] = program.runner.note
         tools = (self._fetched.get(name) for name in target.toolchain.tools)
+        packages = {tool.name: tool.packages for tool in tools if isinstance(tool, Installation)}
+        built = (self._images.get((target, case.program)) for case in cases)
+        images = [each for each in built if isinstance(each, Image)]
         manifest = Manifest(
             made_by=f"crossproof {version('crossproof')}",
             target=target.name,
@@ -78,11 +83,13 @@ class _Packer:
                 toolchain_reason=target.reason,
                 stand_in_for=target.toolchain.stand_in_for,
                 stand_in_notes=notes,
+                built_with=built_with(images[0].path if images else None, packages.values()),
+                branches=joined_branches(each for image in images for each in image.branches),
                 plan=self._plan.records[target],
                 project_folder=ci_job.in_repository(self._plan.project.root),
             ),
             emulator=emulator_choice(target),
-            packages={tool.name: tool.packages for tool in tools if isinstance(tool, Installation)},
+            packages=packages,
             cases=tuple(self._bundled(case, files) for case in cases),
         )
         publish_bundle(self._workspace, bundle_path(self._workspace, target), manifest, files)

@@ -8,9 +8,6 @@ from crossproof.config.metrics import HEADLINES, METRICS
 from crossproof.formats.results import Result, Results
 from crossproof.report import matrix, sentences
 
-_TITLES = (METRICS[name].title for name in HEADLINES)
-HEADINGS = ("model", "target", *(each if each.isupper() else each.lower() for each in _TITLES))
-
 
 class _Row(NamedTuple):
     cells: list[str]
@@ -18,10 +15,22 @@ class _Row(NamedTuple):
     changed: bool
 
 
+def shown(results: Results) -> list[str]:
+    """Few runs count cycles, and the others have no column for them."""
+    has_cycles = any("cycles" in each.metrics.measured for each in results.results)
+    return [name for name in HEADLINES if name != "cycles" or has_cycles]
+
+
+def headings(results: Results) -> list[str]:
+    titles = (METRICS[name].title for name in shown(results))
+    return ["model", "target", *(each if each.isupper() else each.lower() for each in titles)]
+
+
 def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
     """The rows, and how many are left out. Past `limit`, only what changed or is over budget."""
+    metrics = shown(results)
     rows = [
-        _row(row.label, measured)
+        _row(row.label, measured, metrics)
         for row in matrix.of(results).rows
         for cell in row.cells
         if (measured := [each for each in cell if each.metrics.measured.keys() & HEADLINES])
@@ -33,9 +42,9 @@ def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
     return [row.cells for row in kept], len(rows) - len(kept)
 
 
-def _row(label: str, cell: Sequence[Result]) -> _Row:
+def _row(label: str, cell: Sequence[Result], metrics: Sequence[str]) -> _Row:
     target = cell[0].target + sentences.stand_in_label(cell[0])
-    figures = [_largest(metric, cell) for metric in HEADLINES]
+    figures = [_largest(metric, cell) for metric in metrics]
     return _Row(
         cells=[label, target, *(amount + change for amount, change in figures)],
         over_budget=any(each.status == "over-budget" for each in cell),

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 
 from crossproof.base.errors import ExitStatus
 from crossproof.base.wording import at_most, counted
+from crossproof.formats.profile import Branch, joined_branches
 from crossproof.formats.results import Result, Results
+from crossproof.report import coverage
 
 _NAMES_SHOWN = 3
 _CASE_NOTES_SHOWN = 12
+_FILES_SHOWN = 6
 
 
 def verdict(results: Results) -> str:
@@ -71,7 +74,31 @@ def notes(results: Results) -> list[str]:
     for group in grouped(each for each in results.results if each.status == "skip"):
         lines.append(f"{counted(len(group), 'case')} skipped: {group[0].message}")
     waived = (f"{each.name}: {text}" for each in results.results for text in waivers(each))
+    lines += [*_uncompiled(results), *coverage.summary(results)]
     return list(dict.fromkeys([*lines, *_baseline_notes(results), *waived, *_case_notes(results)]))
+
+
+def _uncompiled(results: Results) -> list[str]:
+    """A line for each file. What lies inside a branch that is named is not named again."""
+    by_file: dict[str, list[Branch]] = {}
+    for branch in joined_branches(b for each in results.targets.values() for b in each.branches):
+        named = by_file.get(branch.file)
+        if not (branch.is_compiled or (named and branch.last <= named[-1].last)):
+            by_file.setdefault(branch.file, []).append(branch)
+
+    def place(branch: Branch) -> str:
+        is_one = branch.first == branch.last
+        span = f"line {branch.first}" if is_one else f"lines {branch.first} to {branch.last}"
+        return f"{span} ({branch.condition})"
+
+    lines = [
+        f"{file}: not compiled by any target in this run, and so not tested: "
+        f"{', '.join(at_most(_NAMES_SHOWN, [*map(place, branches)]))}."
+        for file, branches in list(by_file.items())[:_FILES_SHOWN]
+    ]
+    if (more := len(by_file) - _FILES_SHOWN) > 0:
+        lines.append(f"results.json has such lines of {counted(more, 'more file')}, in `branches`.")
+    return lines
 
 
 def _case_notes(results: Results) -> list[str]:
@@ -87,13 +114,26 @@ def _case_notes(results: Results) -> list[str]:
 def _baseline_notes(results: Results) -> list[str]:
     if results.baseline is None:
         return []
+    if results.baseline.is_missing:
+        return [
+            "There is no baseline with earlier results for these cases, so growth is not checked."
+        ]
     measured = [each for each in results.results if each.metrics.measured]
     compared = Counter(each.target for each in measured if each.baseline)
-    limits = ", ".join(f"{name} {limit:g}%" for name, limit in results.baseline.max_growth.items())
+    has_cycles = any("cycles" in each.metrics.measured for each in measured)
+    allowed = results.baseline.max_growth.items()
+    limits = ", ".join(
+        f"{name} {most:g}%" for name, most in allowed if name != "cycles" or has_cycles
+    )
     lines = [
         f"Compared {compared.total():,} of {counted(len(measured), 'measured case')} with "
         f"{results.baseline.source}. Growth allowed: {limits or 'any'}."
     ]
+    lines += (
+        f"The baseline for {target} is from another toolchain: {difference}. Its figures are "
+        "shown, and growth there is not held against this change."
+        for target, difference in results.baseline.other_toolchains.items()
+    )
     return lines + [
         f"The baseline has none of these cases for {target} with its {toolchain} toolchain, "
         "so growth there is not checked."

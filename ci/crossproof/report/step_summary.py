@@ -11,7 +11,7 @@ from pathlib import Path
 from crossproof.base.wording import counted
 from crossproof.formats.results import Result, Results
 from crossproof.formats.results_file import PAGE_FILE
-from crossproof.report import figures, matrix, sentences
+from crossproof.report import figures, growth, matrix, sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import printable, shortened
 
@@ -41,7 +41,11 @@ def render(results: Results, out: Path, room: int = SIZE_LIMIT) -> bytes:
         _failure(group, results, out, is_open=index < _MAX_OPEN_FAILURES)
         for index, group in enumerate(groups)
     ]
-    rest = [_lines("Warnings", sentences.warnings(results.results)), _figures(results)]
+    rest = [
+        _lines("Warnings", sentences.warnings(results.results)),
+        _figures(results),
+        _growth(results),
+    ]
     kept, left_out, room = [], 0, room - _CLOSING_BYTES
     for block in filter(None, (*heading, overview, *failures, *rest)):
         encoded = f"{block}\n\n".encode()
@@ -111,5 +115,11 @@ def _failure(group: Sequence[Result], results: Results, out: Path, *, is_open: b
 
 def _figures(results: Results) -> str:
     rows, left_out = figures.table(results, _MAX_ROWS)
-    table = _table(figures.HEADINGS, (map(_code, row) for row in rows))
+    table = _table(figures.headings(results), (map(_code, row) for row in rows))
     return table and f"<h3>Size and instructions</h3>{table}{_more(left_out, 'row')}"
+
+
+def _growth(results: Results) -> str:
+    rows, left_out = growth.table(results, _MAX_LINES)
+    table = _table(growth.HEADINGS, (map(_code, row) for row in rows))
+    return table and f"<h3>What grew</h3>{table}{_more(left_out, 'row')}"

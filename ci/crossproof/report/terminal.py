@@ -13,12 +13,13 @@ from crossproof.base.files import shown
 from crossproof.base.wording import counted
 from crossproof.formats.results import Result, Results
 from crossproof.formats.results_file import PAGE_FILE
-from crossproof.report import figures, matrix, sentences
+from crossproof.report import figures, growth, matrix, sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import one_line, printable
 
 _MAX_ROWS = 60
 _MAX_FIGURE_ROWS = 24
+_MAX_GROWTH_ROWS = 12
 _MAX_IDS = 6
 _MAX_WARNINGS = 20
 _STYLES = {"pass": "green", "xfail": "yellow", "skip": "yellow"}
@@ -32,7 +33,8 @@ def print_results(console: Console, results: Results, out: Path) -> None:
             console.print(Text(f"    $ {replay_command(results, result, out)}"), soft_wrap=True)
     _print_warnings(console, results.results)
     _print_table(console, results)
-    _print_figures(console, results)
+    _print_figures(console, figures.headings(results), 2, *figures.table(results, _MAX_FIGURE_ROWS))
+    _print_figures(console, growth.HEADINGS, 4, *growth.table(results, _MAX_GROWTH_ROWS))
     for note in sentences.notes(results):
         console.print(Text(printable(note)), soft_wrap=True)
     for problem in results.problems:
@@ -102,13 +104,15 @@ def _folded_cell(column: Sequence[list[Result]], results: Results) -> Text:
     return _status("pass" if cases else "") + one_line(matrix.runner_stand_ins(cases, results))
 
 
-def _print_figures(console: Console, results: Results) -> None:
-    rows, left_out = figures.table(results, _MAX_FIGURE_ROWS)
+def _print_figures(
+    console: Console, headings: Sequence[str], labels: int, rows: list[list[str]], left_out: int
+) -> None:
+    """The columns after the first `labels` are numbers."""
     if not rows:
         return
     table = Table(box=None, header_style="bold")
-    for index, title in enumerate(figures.HEADINGS):
-        table.add_column(title, justify="left" if index < 2 else "right", overflow="fold")
+    for index, title in enumerate(headings):
+        table.add_column(title, justify="left" if index < labels else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(one_line(cell)) for cell in row))
     console.print()

@@ -21,6 +21,8 @@ from crossproof.run.case import run_case
 from crossproof.run.device import device_for
 from crossproof.run.emulator import checked_launcher, find_emulator
 from crossproof.run.fresh_process import can_confine
+from crossproof.run.profiling.counting import can_count, profiled
+from crossproof.run.profiling.plugin import build_plugin
 from crossproof.run.standalone.case import run_standalone_case
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
@@ -36,6 +38,7 @@ class RunOptions:
     selection: Selection = EVERYTHING
     timeout: float | None = None
     allow_native: bool = False
+    profile: bool = False
 
 
 def run_bundles(
@@ -62,6 +65,10 @@ def run_bundles(
         for key, each in emulators.items()
     }
 
+    running = (each for each in devices.values() if not isinstance(each, Failure))
+    wants_plugin = options.profile and any(map(can_count, running))
+    plugin = build_plugin(workspace, catalog) if wants_plugin else None
+
     def judged(bundle: Bundle, case: BundledCase) -> tuple[Result, str]:
         if isinstance(case.work, Failure):
             return judge_failure(case, case.work), case.work.log
@@ -69,7 +76,10 @@ def run_bundles(
             return judge_failure(case, device), ""
         device = device.with_last_driver() if _is_long(bundle, case) else device
         run_one = run_standalone_case if isinstance(case.work, StandaloneRun) else run_case
-        return run_one(device, bundle, case, options.timeout)
+        result, log = run_one(device, bundle, case, options.timeout)
+        if options.profile:
+            result = profiled(result, device, bundle, case, plugin, options.timeout)
+        return result, log
 
     def run(case_id: str) -> Result:
         started = time.perf_counter()

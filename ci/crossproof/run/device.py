@@ -75,6 +75,17 @@ class DeviceUnderTest:
             return judge(refusal), ran.access
         return judge(ran), ran.access
 
+    def run_with(
+        self, invocation: Invocation, options: Sequence[str], result: str
+    ) -> Ran | Failure:
+        """With more options for the emulator, which itself writes `result`. Never cached."""
+        case = replace(case_folder(invocation), result=result)
+        step = self._step(invocation, case)
+        step = replace(step, argv=[step.argv[0], *options, *step.argv[1:]])
+        ran = self._run(self._drivers[-1], step, case, None)
+        assert ran is not None, "the last driver takes every image"
+        return ran
+
     def _by_shortcut(
         self, step: Step, case: CaseFolder, keys: dict[Driver, CacheKey]
     ) -> Ran | None:

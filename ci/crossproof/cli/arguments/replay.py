@@ -29,6 +29,7 @@ def add_flags(commands: shared.Commands) -> None:
     shared.add_allow_empty_flag(replay)
     shared.add_case_flags(replay)
     shared.add_docker_flag(replay)
+    reports.add_profile_flag(replay)
     reports.add_report_flags(replay)
 
     other = replay.add_argument_group("another model, for a runner that loads one at run time")

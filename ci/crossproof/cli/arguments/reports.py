@@ -1,11 +1,10 @@
 """The flags and commands that make reports."""
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from crossproof.cli.arguments import shared
-from crossproof.config.metrics import DEFAULT_MAX_GROWTH, HEADLINES, METRICS
+from crossproof.config.metrics import DEFAULT_MAX_GROWTH, HEADLINES, growth_limit
 
 
 def add_flags(commands: shared.Commands) -> None:
@@ -48,10 +47,23 @@ def add_flags(commands: shared.Commands) -> None:
     )
 
 
+def add_profile_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--profile",
+        action="store_true",
+        help="also give figures for each function, and line coverage in OUT/coverage.info",
+    )
+
+
 def add_report_flags(parser: ArgumentParser) -> None:
     """For the commands that end in reports."""
     parser.add_argument(
         "--baseline", type=Path, metavar="PATH", help="an earlier results.json to compare with"
+    )
+    parser.add_argument(
+        "--allow-no-baseline",
+        action="store_true",
+        help="if the baseline is absent, unreadable or of other cases, say so and go on",
     )
     parser.add_argument(
         "--max-growth",
@@ -76,13 +88,7 @@ def _names(text: str) -> list[str]:
 
 
 def _growth_limits(text: str) -> list[tuple[str, float | None]]:
-    """Pairs of a metric, which may be empty, and a percentage, which is None for `off`."""
-    limits = []
-    for item in _names(text.lower()):
-        metric, _, limit = item.rpartition("=")
-        if metric and metric not in METRICS:
-            raise ArgumentTypeError(f"'{metric}' is not one of {', '.join(METRICS)}")
-        if not re.fullmatch(r"\d{1,9}(\.\d+)?%?|off", limit):
-            raise ArgumentTypeError(f"'{limit}' is neither a percentage, like 2.5%, nor off")
-        limits.append((metric, None if limit == "off" else float(limit.removesuffix("%"))))
-    return limits
+    try:
+        return list(map(growth_limit, _names(text)))
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from error

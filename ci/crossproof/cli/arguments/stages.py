@@ -13,4 +13,5 @@ def add_flags(commands: shared.Commands) -> None:
         if name != "build":
             shared.add_allow_empty_flag(staged)
         if name == "test":
+            reports.add_profile_flag(staged)
             reports.add_report_flags(staged)

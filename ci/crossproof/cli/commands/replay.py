@@ -31,7 +31,9 @@ def run(arguments: Namespace) -> ExitStatus:
         request = reporting.begin(arguments, native, lambda: _request(arguments))
         saves_outputs = arguments.model and not arguments.expected
         with (
-            reporting.reporting_on(native, ["outputs"] if saves_outputs else []),
+            reporting.reporting_on(
+                native, ["outputs"] if saves_outputs else [], profile=arguments.profile
+            ),
             docker.for_run(arguments, native, None) as workspace,
         ):
             return _replay(arguments, workspace, request)
@@ -86,7 +88,7 @@ def _request(arguments: Namespace) -> ReplayRequest:
     request = ReplayRequest(
         sources=tuple(arguments.bundles),
         catalog=catalog,
-        options=RunOptions(selection, arguments.timeout, arguments.allow_native),
+        options=RunOptions(selection, arguments.timeout, arguments.allow_native, arguments.profile),
         artifacts=tuple(arguments.artifacts or ()),
     )
     if not arguments.model:

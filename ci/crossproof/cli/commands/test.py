@@ -21,14 +21,16 @@ def run(arguments: Namespace) -> ExitStatus:
         plan = reporting.begin(arguments, native, lambda: make_plan(common.request(arguments)))
         with (
             common.hiding_secrets(native, plan),
-            reporting.reporting_on(native, written_for(plan, bundles=True)),
+            reporting.reporting_on(
+                native, written_for(plan, bundles=True), profile=arguments.profile
+            ),
             docker.for_run(arguments, native, plan) as workspace,
         ):
             return _test(arguments, workspace, plan)
 
 
 def _test(arguments: Namespace, workspace: Workspace, plan: Plan) -> ExitStatus:
-    results = run_plan(workspace, plan)
+    results = run_plan(workspace, plan, profile=arguments.profile)
     replays = {
         target.name: _replay(workspace, plan, target, docker=arguments.docker)
         for target in plan.targets

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from crossproof.judge.diagnose.places import MERGED_UNIT, Place, tidy_path
@@ -40,6 +40,23 @@ class CompilationUnit:
     @property
     def name(self) -> str:
         return _text(_value(self._top, "DW_AT_name"))
+
+    @property
+    def source(self) -> str:
+        return tidy_path(_text(_value(self._top, "DW_AT_comp_dir")), self.name)
+
+    def statements(self) -> Iterator[tuple[int, str, int]]:
+        """Where each one's code starts, with its file and line. Zero if the linker dropped it."""
+        file, is_kept = cache(self._file), None
+        for entry in self._program.get_entries() if self._program else ():
+            if (state := entry.state) is None:
+                continue
+            if is_kept is None:
+                is_kept = state.address > 0
+            if state.end_sequence:
+                is_kept = None
+            elif state.is_stmt:
+                yield state.address if is_kept else 0, file(state.file), state.line
 
     def places(self, address: int) -> list[Place]:
         """The function at an address, and then each one that it is inlined into."""

@@ -60,6 +60,14 @@ class Symbols:
         address = self.value(function)
         return self._unit_at(self.code_address(address)) if address else None
 
+    def source_of(self, address: int) -> str:
+        """The file whose compile made the code at an address, if that is known."""
+        unit = self._unit_at(address)
+        return unit.source if unit else ""
+
+    def units(self) -> Iterator[CompilationUnit]:
+        return map(CompilationUnit, self.dwarf.iter_CUs())
+
     def callee(self, return_address: int) -> str:
         with suppress(Exception):
             if unit := self._unit_at(return_address - 1):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from crossproof.formats.profile import joined_branches
 from crossproof.formats.results import PlanRecord, Result, Results, TargetRecord
 from crossproof.report.merge.shards import (
     MISSING_REMEDY,
@@ -76,14 +77,14 @@ def _agreed_records(parts: Mapping[str, Results]) -> dict[str, TargetRecord]:
     agreed = {}
     for name, records in candidates.items():
         chosen = max(records, key=lambda record: votes[record.plan.digest])
-        # A shard knows only of the runners that it used.
-        notes = {
-            key: note
-            for record in records
-            if record.plan.is_same_plan(chosen.plan)
-            for key, note in record.stand_in_notes.items()
+        # A shard knows only of the runners and the sources that it used.
+        alike = [record for record in records if record.plan.is_same_plan(chosen.plan)]
+        update = {
+            "stand_in_notes": {key: note for r in alike for key, note in r.stand_in_notes.items()},
+            "built_with": {name: text for r in alike for name, text in r.built_with.items()},
+            "branches": joined_branches(each for record in alike for each in record.branches),
         }
-        agreed[name] = chosen.model_copy(update={"stand_in_notes": notes, "replay": None})
+        agreed[name] = chosen.model_copy(update=update | {"replay": None})
     return agreed
 
 

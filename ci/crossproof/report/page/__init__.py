@@ -10,12 +10,13 @@ from string import Template
 from typing import Any
 
 from crossproof.config.metrics import METRICS
+from crossproof.formats.profile import Profile
 from crossproof.formats.results import Result, Results
-from crossproof.report import matrix, sentences
+from crossproof.report import figures, matrix, sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import printable
 
-_SCRIPTS = ("elements.js", "plots.js", "detail.js", "tables.js", "main.js")
+_SCRIPTS = ("elements.js", "plots.js", "profile.js", "detail.js", "tables.js", "main.js")
 _MAX_NOTES = 30
 _FIELDS = {
     *("id", "target", "toolchain", "runner", "model", "inputs", "status", "message", "warnings"),
@@ -30,7 +31,7 @@ _FIELDS = {
         "partial",
         "tests",
     ),
-    *("checks", "waived", "calls", "notes"),
+    *("checks", "waived", "calls", "notes", "growth"),
 }
 
 
@@ -65,25 +66,43 @@ def _hash(text: str) -> str:
 
 
 def _data(results: Results, out: Path) -> dict[str, Any]:
-    grid = matrix.of(results)
-    return {
+    grid, shared = matrix.of(results), dict[str, int]()
+    shown = figures.shown(results)
+    data = {
         "headings": [printable(each) for each in grid.headings],
-        "metrics": {name: metric._asdict() for name, metric in METRICS.items()},
+        "metrics": {
+            name: metric._asdict()
+            for name, metric in METRICS.items()
+            if name in shown or not metric.is_headline
+        },
+        "figures": shown,
+        "otherToolchains": list(results.baseline.other_toolchains) if results.baseline else [],
         "limits": results.baseline.max_growth if results.baseline else None,
         "rows": [
             {
                 "label": printable(row.label),
-                "cells": [[_case(each, results, out) for each in cell] for cell in row.cells],
+                "cells": [
+                    [_case(each, results, out, shared) for each in cell] for cell in row.cells
+                ],
                 "remarks": [printable(matrix.runner_stand_ins(c, results)) for c in row.cells],
             }
             for row in grid.rows
         ],
     }
+    return data | {"shared": list(map(json.loads, shared))}
 
 
-def _case(result: Result, results: Results, out: Path) -> dict[str, Any]:
+def _profile(profile: Profile, shared: dict[str, int]) -> dict[str, int]:
+    """Each part by its position in `shared`. A model's input sets have most of them in common."""
+    parts = profile.model_dump(mode="json", exclude={"lines", "unlisted"}, exclude_defaults=True)
+    return {name: shared.setdefault(json.dumps(part), len(shared)) for name, part in parts.items()}
+
+
+def _case(result: Result, results: Results, out: Path, shared: dict[str, int]) -> dict[str, Any]:
     case = result.model_dump(mode="json", include=_FIELDS, exclude_defaults=True)
     case |= {key: printable(value) for key, value in case.items() if isinstance(value, str)}
+    if result.profile:
+        case["profile"] = _profile(result.profile, shared)
     if label := sentences.stand_in_label(result):
         case["standIn"] = printable(label.strip(" ()"))
     if result.failed:

@@ -55,5 +55,6 @@ function detailOf(item, limits) {
       el("h3", {}, "Facts"),
       el("dl", {}, facts.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)])),
     ],
+    profileOf(item),
   ];
 }

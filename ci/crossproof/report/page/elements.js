@@ -60,7 +60,8 @@ function change(item, metric, limits) {
   const percent = growth(item, metric);
   if (!percent) return null;
   const difference = Math.abs(item.metrics[metric] - item.baseline[metric]);
-  const tone = percent < 0 ? "good" : percent > (limits?.[metric] ?? Infinity) ? "bad" : "plain";
+  const limit = data.otherToolchains.includes(item.target) ? undefined : limits?.[metric];
+  const tone = percent < 0 ? "good" : percent > (limit ?? Infinity) ? "bad" : "plain";
   const sign = percent < 0 ? "−" : "+";
   const telling = Number.isFinite(percent) && Math.abs(percent) >= 0.1;
   const text = telling ? `${Math.abs(percent).toFixed(1)}%` : amount(metric, difference);

@@ -2,7 +2,7 @@
 
 const PAGE_ROWS = 25;
 const CELL_CHIPS = 8;
-const FIGURES = Object.keys(METRICS).filter((metric) => METRICS[metric].is_headline);
+const FIGURES = data.figures;
 
 // Draws `items` into `host` a page at a time. The buttons outlive a page, and so keep the focus.
 function paged(host, noun, items, tableOf, whenEmpty) {

@@ -4,7 +4,8 @@ from crossproof import records
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import BundledCase, Expectation, StandaloneRun
 from crossproof.formats.results import Failure, Result
-from crossproof.judge.budgets import Measured, check_budget, measure
+from crossproof.judge.costs.budgets import check_budget
+from crossproof.judge.costs.measuring import Measured, measure
 from crossproof.judge.tolerance import with_atols
 from crossproof.judge.verdict import ALL_WAIVED, apply_xfail, judge_failure, result_for
 from crossproof.run.case import invocation_of
@@ -103,6 +104,8 @@ def _judge(
         max_abs_error=verdict.max_abs_error,
         cached=ran.cached,
         metrics=measured.metrics,
+        profile=measured.profile,
+        notes=measured.notes,
         warnings=(*verdict.warnings, *(expectation.warnings if expectation else ())),
         details=verdict.details,
         reference=expectation.reference if expectation else "",

@@ -12,7 +12,7 @@ from pathlib import Path
 from crossproof.base.errors import UsageError
 from crossproof.base.files import replacing, shown
 from crossproof.base.progress import Progress
-from crossproof.formats.results_file import PAGE_FILE, RESULTS_FILE
+from crossproof.formats.results_file import COVERAGE_FILE, PAGE_FILE, RESULTS_FILE
 from crossproof.workspace.output.files import Files
 from crossproof.workspace.output.folder import HEARTBEAT_SECONDS, Folder
 from crossproof.workspace.output.layout import DISCARDED, KINDS, MARKER, PREVIOUS_RESULTS, REPORTS
@@ -276,7 +276,7 @@ class OutputDirectory:
         if self._files.is_ours(RESULTS_FILE) and not self._files.is_in_the_way(PREVIOUS_RESULTS):
             with self.writing(PREVIOUS_RESULTS) as previous:
                 (self.path / RESULTS_FILE).replace(previous)
-        for name in REPORTS:
+        for name in (*REPORTS, COVERAGE_FILE):
             if name != PREVIOUS_RESULTS:
                 self.remove(name)
 

@@ -1,0 +1,1 @@
+"""`--profile`: runs each image once more, with a QEMU plugin that counts every instruction."""
