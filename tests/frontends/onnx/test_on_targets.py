@@ -24,7 +24,7 @@ def test_awkward_models_pass_on_every_target(tmp_path):
     assert run.status == 0
     ran = {(each["target"], each["model"]) for each in run.results}
     assert ran == {(target, model["path"]) for target in TARGETS for model in models}
-    assert "computed in float" in run.text
+    assert "computed in float" not in run.text
 
 
 def test_examples_pass_and_the_int8_net_fits_a_small_chip(tmp_path):

@@ -18,8 +18,17 @@
 
 enum { REFUSED_AT_LOAD, REFUSED_IN_RUN, RAN };
 
-volatile uint32_t crossproof_layer;
 int crossproof_tracing = 1;
+
+volatile uint32_t *crossproof_layer_slot(void) {
+    static volatile uint32_t layer;
+    return &layer;
+}
+
+/* The driver lends buffers of its own all the same, whose bounds the sanitizer knows. */
+void crossproof_supply_buffers(void *const *inputs, void *const *outputs) {
+    (void)inputs, (void)outputs;
+}
 
 static uint64_t random_state;
 static int explained;
