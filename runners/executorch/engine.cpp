@@ -1,19 +1,13 @@
-// The official ExecuTorch runtime behind the harness. It uses only the core runtime, and takes
+// ExecuTorch behind the harness. It uses only the core runtime, and takes
 // its memory from the harness, so that the same code serves Linux and bare metal.
 #include <algorithm>
 #include <cstring>
 #include <new>
 #include <utility>
 
-#include <executorch/runtime/backend/interface.h>
-#include <executorch/runtime/executor/program.h>
-#include <executorch/runtime/platform/runtime.h>
-#ifdef ET_USE_THREADPOOL
-#include <executorch/extension/threadpool/threadpool_guard.h>
-#endif
-
 #include "crossproof_engine.h"
-#include "platform.h"
+#include "plan.h"
+#include "runtime.h"
 
 namespace {
 
@@ -25,7 +19,7 @@ using executorch::aten::TensorImpl;
 constexpr size_t ARENA_ALIGNMENT = 16;
 constexpr uint8_t UNWRITTEN = 0xa5;
 
-// Nothing is destroyed: the program runs one inference and ends.
+// Nothing is destroyed: the program ends with the last call.
 template <class T> T *array_of(size_t count) {
     return static_cast<T *>(crossproof_arena(std::max<size_t>(count * sizeof(T), 1)));
 }
@@ -83,6 +77,8 @@ void use_one_thread() {
 }
 
 Method *method;
+crossproof::Plan plan;
+const EValue *values;
 crossproof_tensor_type *output_types;
 
 int failed(const char *what, Error error) {
@@ -152,6 +148,39 @@ int require_backends(const MethodMeta &meta) {
     return problems;
 }
 
+bool has_kernel(const char *name, const char *overload) {
+    const size_t length = std::strlen(name);
+    const auto kernels = get_registered_kernels();
+    return std::any_of(kernels.begin(), kernels.end(), [&](const Kernel &kernel) {
+        const char *rest = kernel.name_ + length;
+        return std::strncmp(kernel.name_, name, length) == 0 &&
+               (*overload ? *rest == '.' && std::strcmp(rest + 1, overload) == 0 : !*rest);
+    });
+}
+
+// The runtime would name them only in its log, which a release build leaves out.
+int require_kernels() {
+    const crossproof::Flat operators = plan.operators();
+    char *missing = nullptr;
+    constexpr size_t room = 2048;
+    for (uint32_t i = 0; i < operators.size(); i++) {
+        const char *name = operators[i].text(OPERATOR_NAME);
+        const char *overload = operators[i].text(OPERATOR_OVERLOAD);
+        if (has_kernel(name, overload))
+            continue;
+        const char *comma = missing ? ", " : "";
+        if (!missing && !(missing = array_of<char>(room)))
+            return 1;
+        if (!*comma)
+            *missing = '\0';
+        for (const char *part : {comma, name, *overload ? "." : "", overload})
+            std::strncat(missing, part, room - 1 - std::strlen(missing));
+    }
+    return missing && crossproof_fail("this ExecuTorch has no kernel for %s. Add one to the model's "
+                                      "`sources`, or name its library under the runner's `keep`",
+                                      missing);
+}
+
 MemoryManager *plan_memory(const MethodMeta &meta) {
     const size_t count = meta.num_memory_planned_buffers();
     auto *buffers = array_of<Span<uint8_t>>(count);
@@ -170,8 +199,9 @@ MemoryManager *plan_memory(const MethodMeta &meta) {
         new (&buffers[i]) Span<uint8_t>(memory, size);
     }
     auto *allocator = make<ArenaAllocator>();
-    auto *plan = buffers ? make<HierarchicalAllocator>(Span<Span<uint8_t>>(buffers, count)) : nullptr;
-    return allocator && plan ? make<MemoryManager>(allocator, plan) : nullptr;
+    auto *planned =
+        buffers ? make<HierarchicalAllocator>(Span<Span<uint8_t>>(buffers, count)) : nullptr;
+    return allocator && planned ? make<MemoryManager>(allocator, planned) : nullptr;
 }
 
 int load_method(const Program &program, const char *name, const MethodMeta &meta) {
@@ -179,17 +209,78 @@ int load_method(const Program &program, const char *name, const MethodMeta &meta
     if (!memory)
         return 1;
     auto loaded = program.load_method(name, memory);
-    if (!loaded.ok() && *missing_operators())
-        return crossproof_fail("this ExecuTorch has no kernel for %s. Add one to the model's "
-                               "`sources`, or name its library under the runner's `keep`",
-                               missing_operators());
     if (!loaded.ok())
         return failed("load the method", loaded.error());
     method = make<Method>(std::move(*loaded));
     return method ? 0 : 1;
 }
 
+uint8_t *memory_of(uint32_t id) { return values[id].toTensor().mutable_data_ptr<uint8_t>(); }
+
+bool is_unwritten(const uint8_t *memory, size_t size) {
+    return std::all_of(memory, memory + size, [](uint8_t byte) { return byte == UNWRITTEN; });
+}
+
+// The plan's own places for the inputs or outputs. Null if one has none, or is a constant or state.
+void *const *planned_buffers(crossproof::Flat ids) {
+    void **buffers = array_of<void *>(ids.size());
+    for (uint32_t i = 0; buffers && i < ids.size(); i++) {
+        uint8_t *memory = memory_of(ids.word(i));
+        if (!memory || !is_unwritten(memory, values[ids.word(i)].toTensor().nbytes()))
+            return nullptr;
+        buffers[i] = memory;
+    }
+    return buffers;
+}
+
+void supply_buffers() {
+    // An output is one of the method's values, and so shows where the rest are.
+    values = &method->get_output(0) - plan.outputs().word(0);
+    if (plan.is_straight() && !plan.works_in_place())
+        crossproof_supply_buffers(planned_buffers(plan.inputs()), planned_buffers(plan.outputs()));
+}
+
+void trace(uint32_t id) {
+    if (!values[id].isTensor())
+        return;
+    const Tensor &tensor = values[id].toTensor();
+    crossproof_tensor_type type = {dtype_of(tensor.scalar_type()), uint32_t(tensor.dim()), {}};
+    if (!type.dtype || type.rank > CROSSPROOF_MAX_RANK || !tensor.const_data_ptr())
+        return;
+    for (uint32_t axis = 0; axis < type.rank; axis++) // As it lies in memory.
+        type.shape[axis] = tensor.size(tensor.dim_order()[axis]);
+    crossproof_trace(id, &type, tensor.const_data_ptr());
+}
+
+uint32_t layer;
+
+int trace_results() {
+    if (const crossproof::Flat arguments = plan.arguments(layer); arguments.size()) {
+        const uint32_t returned = arguments.word(arguments.size() - 1);
+        trace(returned);
+        for (uint32_t i = 0; i < plan.items(returned).size(); i++)
+            trace(plan.items(returned).word(i));
+    }
+    return 0;
+}
+
+Error execute() {
+    if (!plan.is_straight())
+        return method->execute();
+    for (layer = 0; layer < plan.layer_count(); layer++) {
+        crossproof_layer = layer;
+        if (const Error error = method->step(); error != Error::Ok)
+            return error;
+        if (crossproof_tracing)
+            crossproof_uncounted(trace_results);
+    }
+    crossproof_layer = CROSSPROOF_NO_LAYER;
+    return plan.layer_count() ? method->reset_execution() : Error::Ok;
+}
+
 Error set_input(size_t index, void *data) {
+    if (plan.is_straight() && data == memory_of(plan.inputs().word(index)))
+        return Error::Ok;
     const auto info = method->method_meta().input_tensor_meta(index);
     TensorImpl::SizesType sizes[CROSSPROOF_MAX_RANK];
     TensorImpl::DimOrderType order[CROSSPROOF_MAX_RANK];
@@ -206,7 +297,7 @@ Error prepare_output(size_t index, void *data) {
     if (!planned)
         return size ? method->set_output_data_ptr(data, size, index) : Error::Ok;
     // Unless loading has put a constant or a buffer's first state there.
-    if (std::all_of(planned, planned + size, [](uint8_t byte) { return byte == UNWRITTEN; }))
+    if (planned != data && is_unwritten(planned, size))
         std::memcpy(planned, data, size);
     return Error::Ok;
 }
@@ -219,7 +310,7 @@ int copy_output(size_t index, void *data) {
         return crossproof_fail("output %lu came out smaller than its bound, and a shape that "
                                "depends on the data cannot be compared. Pad it in the model",
                                static_cast<unsigned long>(index));
-    if (tensor.nbytes())
+    if (tensor.nbytes() && tensor.const_data_ptr() != data)
         std::memmove(data, tensor.const_data_ptr(), tensor.nbytes());
     return 0;
 }
@@ -246,8 +337,14 @@ int crossproof_engine_open(const crossproof_request *request, crossproof_signatu
     const auto meta = program->method_meta(name);
     if (!meta.ok())
         return crossproof_fail("the model has no method '%s'", name);
-    return describe(*meta, signature) || require_backends(*meta) ||
-           load_method(*program, name, *meta);
+    if (!meta->num_outputs())
+        return crossproof_fail("the method '%s' has no output", name);
+    plan = crossproof::Plan(request->model, name);
+    if (describe(*meta, signature) || require_backends(*meta) | require_kernels() ||
+        load_method(*program, name, *meta))
+        return 1;
+    supply_buffers();
+    return 0;
 }
 
 int crossproof_engine_run(void *const *inputs, void *const *outputs) {
@@ -258,7 +355,7 @@ int crossproof_engine_run(void *const *inputs, void *const *outputs) {
     for (size_t i = 0; i < method->inputs_size(); i++)
         if (const Error error = set_input(i, inputs[i]); error != Error::Ok)
             return failed("take an input", error);
-    if (const Error error = method->execute(); error != Error::Ok)
+    if (const Error error = execute(); error != Error::Ok)
         return failed("run the method", error);
     int problems = 0;
     for (size_t i = 0; i < method->outputs_size(); i++)

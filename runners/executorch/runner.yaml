@@ -1,13 +1,8 @@
 description: ExecuTorch .pte files, on the official runtime
-suffixes: [.pte]
-loads_model: true
-edge_witness: pte
+engine: executorch
 # No registry has a build for bare metal. A project that has one names it under `targets`.
 bare_metal: false
-prepare:
-  run: ["${python}", -P, -m, crossproof.frontends.pte.describe]
-  depends_on: {}
-cmake: {folder: ., target: engine}
+cmake: {folder: prefix, target: runtime}
 targets:
   host:
     tools: [executorch]

@@ -1,5 +1,5 @@
 description: ExecuTorch .pte files, on a small C99 interpreter that runs on bare metal
-suffixes: [.pte]
+suffixes: [.pte, .bpte]
 keys: [options]
 loads_model: true
 reference_runner: executorch

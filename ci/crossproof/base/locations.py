@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+CCACHE_FOLDER = "ccache"
+"""In `home`, for what open toolchains compile."""
 
 
 @cache

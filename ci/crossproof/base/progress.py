@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Literal
 
 Advance = Callable[[int], None]
-Unit = Literal["bytes", "items"]
+Unit = Literal["bytes", "items", "percent"]
 
 
 class Progress:

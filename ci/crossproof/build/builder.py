@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from crossproof.build.first_errors import NEEDS_EXCEPTIONS_OR_RTTI
 from crossproof.build.images import Image, ImageBuilder, LinkJob
 from crossproof.build.link_jobs import LinkJobs
 from crossproof.build.own.build_requests import EquippedRunner, RunnerKey
@@ -19,15 +20,6 @@ from crossproof.workspace.fetch import Fetched, installed
 from crossproof.workspace.workspace import Workspace
 
 Images = dict[Pair, Image | Failure]
-
-# C++ that fails like this cannot be built as it is on bare metal.
-_NEEDS_EXCEPTIONS_OR_RTTI = re.compile(
-    r"exception handling disabled|with exceptions disabled|with .-fno-rtti.|requires -frtti"
-    r"|undefined reference to .typeinfo for"
-    r"|error: (?:#error|static assertion failed).*(?i:exception|rtti)"
-    r"|error: .*\b(?:throw_with_nested|rethrow_if_nested|target_type|dynamic_pointer_cast)\b"
-)
-
 
 # Such as an `inline` function with no external definition, or a check that is folded away.
 _NEEDS_THE_OPTIMIZER = re.compile(
@@ -86,7 +78,7 @@ def building(
         for each in toolchains.values()
         if isinstance(each, Toolchain)
     }
-    builder = ImageBuilder(workspace, workspace.roots(root), sources)
+    builder = ImageBuilder(workspace, workspace.roots(root), sources, plan.project.catalog)
     runners = _runners(toolchains, fetched, pairs) | unfetched
     with workspace.in_background() as background:
         # What nearly any image needs, for while the engines are not yet known.
@@ -100,7 +92,7 @@ def building(
 
 def _images(workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJobs) -> Images:
     images = _build_and_link(workspace, plan, builder, jobs)
-    hosted = [p for p in _failed(images, _NEEDS_EXCEPTIONS_OR_RTTI) if jobs.runner_of(p).cxxflags]
+    hosted = [p for p in _failed(images, NEEDS_EXCEPTIONS_OR_RTTI) if jobs.runner_of(p).cxxflags]
     if hosted:
         retried = jobs.changed(hosted, EquippedRunner.hosted)
         images |= _build_and_link(workspace, plan, builder, retried)
@@ -124,7 +116,7 @@ def _failed(images: Images, pattern: re.Pattern[str]) -> list[Pair]:
 def _build_and_link(
     workspace: Workspace, plan: Plan, builder: ImageBuilder, jobs: LinkJobs
 ) -> Images:
-    built = run_own_builds(workspace, plan.project, builder.support_objects, jobs.for_own_builds)
+    built = run_own_builds(workspace, plan.project, builder, jobs.for_own_builds)
     by_pair = jobs.link_jobs(built)
     outputs = {
         each: workspace.out / "images" / target.folder / f"{program.key}.elf"

@@ -7,6 +7,7 @@ then make a model's metrics and its image depend on its neighbours.
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from crossproof.base.hashing import file_sha256
@@ -14,13 +15,16 @@ from crossproof.base.machine import python_fingerprint
 from crossproof.base.roots import Roots
 from crossproof.base.schema import Schema
 from crossproof.build.branches import BranchFinder
-from crossproof.build.objects import ObjectFile, Objects
+from crossproof.build.cxx_library import CxxLibraries, CxxLibrary, library_to_try
+from crossproof.build.link_line import unstripped
+from crossproof.build.objects import Group, ObjectFile, Objects
 from crossproof.build.prelinking import Runtime, Runtimes, first_choice
 from crossproof.build.probes.insert import add_stack_probes
 from crossproof.build.shared_libraries import place_libraries
 from crossproof.build.sizing import Sizing
-from crossproof.build.toolchain import Toolchain, Unit
+from crossproof.build.toolchain import Toolchain
 from crossproof.build.units import WRAP_MAIN, Engine, SupportSources
+from crossproof.config.catalog import Catalog
 from crossproof.execute.step import Step
 from crossproof.formats.elf import Elf, Footprint
 from crossproof.formats.profile import Branch
@@ -32,8 +36,7 @@ from crossproof.workspace.cache.executor import identity_of
 from crossproof.workspace.cache.memo import CacheKey
 from crossproof.workspace.workspace import Background, Workspace
 
-# Probes and diagnoses need the symbols, which take no room on the chip.
-_STRIPPING = ("-s", "-Wl,-s", "-Wl,--strip-all")
+_CXX_LIBRARIES = ("-lstdc++", "-lsupc++")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,15 @@ class LinkJob:
 
     toolchain: Toolchain
     engine: Engine
+    cxx_library: CxxLibrary | None = None
+
+    def with_cxx_library(self, library: CxxLibrary, archive: Path) -> "LinkJob":
+        engine = replace(self.engine, libraries=(*self.engine.libraries, str(archive)))
+        return LinkJob(self.toolchain, engine, library)
+
+
+_Linked = Image | Failure | CxxLibrary
+"""The last is what to try the link again with."""
 
 
 class _Remembered(Schema):
@@ -71,7 +83,11 @@ class _Remembered(Schema):
 
 class ImageBuilder:
     def __init__(
-        self, workspace: Workspace, roots: Roots, sources: Mapping[Toolchain, SupportSources]
+        self,
+        workspace: Workspace,
+        roots: Roots,
+        sources: Mapping[Toolchain, SupportSources],
+        catalog: Catalog,
     ):
         self._workspace = workspace
         self._roots = roots
@@ -80,6 +96,8 @@ class ImageBuilder:
         self._runtimes = Runtimes(self._objects, sources)
         self._sizing = Sizing(self._objects, self._runtimes, sources)
         self._branches = BranchFinder(self._objects, roots)
+        self.first_errors = self._objects.first_errors
+        self.cxx_libraries = CxxLibraries(workspace, catalog, self._objects)
 
     def support_objects(self, toolchain: Toolchain, standalone: bool) -> list[Path] | Failure:
         """Start-up code and the harness, for a runner's own build to link."""
@@ -87,32 +105,45 @@ class ImageBuilder:
         return objects if isinstance(objects, Failure) else [each.path for each in objects]
 
     def compile_in_background(self, background: Background, jobs: Iterable[LinkJob]) -> None:
-        self._objects.compile_in_background(background, self._units(jobs))
+        self._objects.compile_in_background(background, self._groups(jobs))
 
     def build(self, outputs: Mapping[LinkJob, Path]) -> dict[LinkJob, Image | Failure]:
-        self._objects.compile_all(self._units(outputs))
+        self._objects.compile_all(self._groups(outputs))
         for folder in {output.parent for output in outputs.values()}:
             folder.mkdir(parents=True, exist_ok=True)
-        return self._workspace.each(
-            "Linking", lambda each: self._with_branches(each, outputs[each]), outputs
-        )
+        done: dict[LinkJob, Image | Failure] = {}
+        pending = {job: job for job in outputs}
+        while pending:
+            link = partial(self._with_branches, outputs, pending)
+            tried = self._workspace.each("Linking", link, pending)
+            done |= {job: each for job, each in tried.items() if not isinstance(each, CxxLibrary)}
+            wanted = {job: each for job, each in tried.items() if isinstance(each, CxxLibrary)}
+            pending = {}
+            for job, archive in self.cxx_libraries.archives(wanted).items():
+                if isinstance(archive, Failure):
+                    done[job] = archive
+                else:
+                    pending[job] = job.with_cxx_library(wanted[job], archive)
+        return done
 
-    def _units(self, jobs: Iterable[LinkJob]) -> list[tuple[Toolchain, Unit]]:
+    def _groups(self, jobs: Iterable[LinkJob]) -> list[Group]:
         linked = [each for each in jobs if not each.engine.executable]
-        units = [(each.toolchain, unit) for each in linked for unit in each.engine.units]
+        groups: list[Group] = [[(e.toolchain, unit) for unit in e.engine.units] for e in linked]
         for runtime in dict.fromkeys(first_choice(each.toolchain, each.engine) for each in linked):
             sizing = self._sizing.units(runtime) if _is_sized(runtime) else ()
             shared = (*self._runtimes.units(runtime), *sizing)
-            units += [(runtime.toolchain, unit) for unit in shared]
-        return units
+            groups.append([(runtime.toolchain, unit) for unit in shared])
+        return groups
 
-    def _with_branches(self, job: LinkJob, output: Path) -> Image | Failure:
-        image = self._image(job, output)
-        if isinstance(image, Failure) or job.toolchain.target.variant:
+    def _with_branches(
+        self, outputs: Mapping[LinkJob, Path], attempts: Mapping[LinkJob, LinkJob], job: LinkJob
+    ) -> _Linked:
+        image = self._image(attempts[job], outputs[job])
+        if not isinstance(image, Image) or job.toolchain.target.variant:
             return image
         return replace(image, branches=self._branches.of(job.toolchain, job.engine.units))
 
-    def _image(self, job: LinkJob, output: Path) -> Image | Failure:
+    def _image(self, job: LinkJob, output: Path) -> _Linked:
         toolchain, engine = job.toolchain, job.engine
         if engine.executable:
             shutil.copy(engine.executable, output)
@@ -128,20 +159,21 @@ class ImageBuilder:
         if runtime.prelinked and self._runtimes.overrides(runtime, objects):
             runtime = replace(runtime, prelinked=False)
         if not runtime.cxx:
-            image = self._linked(job, runtime, objects, output)
-            if isinstance(image, Image):
-                return image
+            as_c = self._linked(job, runtime, objects, output)
+            if isinstance(as_c, Image):
+                return as_c
         # A failure is explained from this link, which names the objects that a user knows.
         return self._linked(job, replace(runtime, prelinked=False, cxx=True), objects, output)
 
     def _linked(
         self, job: LinkJob, runtime: Runtime, objects: Sequence[ObjectFile], output: Path
-    ) -> Image | Failure:
+    ) -> _Linked:
         engine, cache, shared = job.engine, self._workspace.cache, self._runtimes[runtime]
         if isinstance(shared, Failure):
             return shared
         log = engine.log + "".join(each.log for each in (*shared, *objects))
-        own = [word for word in engine.libraries if word not in _STRIPPING]
+        left_out = _CXX_LIBRARIES if job.toolchain.target.toolchain.cxx_library else ()
+        own = [word for word in unstripped(engine.libraries) if word not in left_out]
         libraries = (WRAP_MAIN, *own) if engine.standalone else own
         step = runtime.toolchain.link_step([e.path for e in (*shared, *objects)], libraries, output)
         key = self._cache_key(step, runtime)
@@ -154,12 +186,15 @@ class ImageBuilder:
         if isinstance(outcome, Failure):
             return outcome
         if not (outcome.ok and output.exists()):
+            if library := library_to_try(job.toolchain, job.cxx_library, outcome.output):
+                return library
             return explain_link(outcome).model_copy(update={"log": log + outcome.transcript})
         warnings = self._roots.portable(outcome.transcript) if outcome.output else ""
         image = self._finished(job, output, log + warnings)
         if isinstance(image, Failure):
             return image
-        image = replace(image, hints=tuple(dropped_constructors(output, own)))
+        projects = own[:-1] if job.cxx_library else own
+        image = replace(image, hints=tuple(dropped_constructors(output, projects)))
         if image.libraries:  # A shared library's code cannot be told apart.
             return image
         if _is_sized(runtime):

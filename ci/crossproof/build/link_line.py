@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from crossproof.base.errors import UsageError, choices_remedy
@@ -16,11 +16,26 @@ _DROPPED = {
 } | {"-Wl,--enable-new-dtags"}
 # The second is for a folder with a comma in its path, where -Wl would cut it.
 _RPATH_LINK, _UNCUT_RPATH_LINK = "-Wl,-rpath-link=", "--for-linker=-rpath-link="
+_STRIPPING = ("-s", "-S", "--strip-all", "--strip-debug")
 _SEARCH_PREFIXES = ("-L", _RPATH_LINK, _UNCUT_RPATH_LINK)
 
 
 def is_shared_library(argument: str) -> bool:
     return bool(_SHARED.fullmatch(argument))
+
+
+def unstripped(arguments: Iterable[str]) -> list[str]:
+    """Probes and diagnoses need the symbols, which take no room on the chip."""
+    kept: list[str] = []
+    for word in arguments:
+        if word.startswith("-Wl,"):
+            if parts := [part for part in word.split(",")[1:] if part not in _STRIPPING]:
+                kept.append(",".join(["-Wl", *parts]))
+        elif word not in _STRIPPING:
+            kept.append(word)
+        elif kept[-1:] == ["-Xlinker"]:
+            kept.pop()
+    return kept
 
 
 def search_folders(arguments: Sequence[str]) -> list[Path]:

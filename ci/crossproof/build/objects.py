@@ -1,6 +1,6 @@
 """Compiles each unit once, however many images need it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,12 +8,17 @@ from pathlib import Path
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.base.hashing import short_hash
 from crossproof.base.roots import Roots
+from crossproof.build.first_errors import FirstErrors
 from crossproof.build.once import Once
 from crossproof.build.toolchain import Toolchain, Unit
 from crossproof.execute.step import Outcome, Step
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.build_errors import explain_compile
 from crossproof.workspace.workspace import Background, Workspace
+
+Item = tuple[Toolchain, Unit]
+Group = Sequence[Item]
+"""What one image or archive is made of. After an error, the rest of it is not compiled."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +35,24 @@ class Objects:
         self._workspace = workspace
         self._roots = roots
         self._objects = Once(self._compile)
+        self._failures: dict[Item, Failure] = {}
+        self.first_errors = FirstErrors(workspace)
         self._folders = Once(self._make_folder)
 
-    def compile_all(self, units: Iterable[tuple[Toolchain, Unit]]) -> None:
+    def compile_all(self, groups: Iterable[Group], label: str = "Compiling") -> None:
         """In parallel. Those that another thread has begun are not waited for."""
-        self._workspace.each("Compiling", self._objects.begin, _longest_first(units))
+        users = _users(groups)
+        self._workspace.each(label, lambda item: self._begin(item, users[item]), users)
 
-    def compile_in_background(
-        self, background: Background, units: Iterable[tuple[Toolchain, Unit]]
-    ) -> None:
-        for item in _longest_first(each for each in units if each not in self._objects):
-            background(partial(self._objects.begin, item))
+    def compile_in_background(self, background: Background, groups: Iterable[Group]) -> None:
+        for item, users in _users(groups).items():
+            if item not in self._objects:
+                background(partial(self._begin, item, users))
 
     def of(self, toolchain: Toolchain, units: Sequence[Unit]) -> list[ObjectFile] | Failure:
+        for unit in units:
+            if failure := self._failures.get((toolchain, unit)):
+                return failure
         objects = []
         for unit in units:
             compiled = self._objects[toolchain, unit]
@@ -64,22 +74,35 @@ class Objects:
         except EnvironmentFailure as error:
             return Failure.from_error(error)
 
+    def _begin(self, item: Item, users: Sequence[Set[Item]]) -> None:
+        """Unless each group that wants it has failed already."""
+        failed = list(self._failures)
+        if any(each.isdisjoint(failed) for each in users):
+            self._objects.begin(item)
+
     def _make_folder(self, target: str) -> Path:
         folder = self._workspace.work / "objects" / target
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
-    def _compile(self, item: tuple[Toolchain, Unit]) -> ObjectFile | Failure:
+    def _compile(self, item: Item) -> ObjectFile | Failure:
         toolchain, unit = item
         output = self.scratch(toolchain, f"{unit.source.stem}.o", str(unit.source), *unit.flags)
         outcome = self.run(toolchain.compile_step(unit, output))
         if isinstance(outcome, Failure):
             return outcome
         if not (outcome.ok and output.exists()):
-            return explain_compile(outcome)
+            failure = self._failures[item] = explain_compile(outcome)
+            self.first_errors.show(toolchain, failure)
+            return failure
         return ObjectFile(output, outcome.transcript if outcome.output else "")
 
 
-def _longest_first(units: Iterable[tuple[Toolchain, Unit]]) -> list[tuple[Toolchain, Unit]]:
-    """So that no core idles while another finishes one big file."""
-    return sorted(dict.fromkeys(units), key=lambda item: -item[1].source.stat().st_size)
+def _users(groups: Iterable[Group]) -> dict[Item, list[Set[Item]]]:
+    """Each item's groups. The longest is first, so that no core idles while one file finishes."""
+    users: dict[Item, list[Set[Item]]] = {}
+    for group in groups:
+        members = frozenset(group)
+        for item in group:
+            users.setdefault(item, []).append(members)
+    return dict(sorted(users.items(), key=lambda each: -each[0][1].source.stat().st_size))

@@ -21,6 +21,11 @@ class PreparedProgram:
     folder: Path
     answer: Prepared
 
+    def model_to_load(self, program: Program) -> Path | None:
+        if not program.runner.loads_model:
+            return None
+        return self.folder / self.answer.model if self.answer.model else program.model.path
+
 
 def prepare_programs(
     workspace: Workspace, project_root: Path, fetched: Fetched, programs: Iterable[Program]
@@ -59,9 +64,9 @@ def _checked(
         return _failure(program, answer)
     if program.describer is not program:  # Its code is for the other runner.
         answer = Prepared(signature=answer.signature, reads=answer.reads)
-    for source in answer.sources:
-        if not (folder / source).is_file():
-            message = f"its answer lists {source!r} in `sources`, and it wrote no such file."
+    for key, name in (*(("sources", each) for each in answer.sources), ("model", answer.model)):
+        if name and not (folder / name).is_file():
+            message = f"its answer lists {name!r} in `{key}`, and it wrote no such file."
             return _failure(program, Failure(status="error", message=message))
     return PreparedProgram(folder, answer)
 

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import bracex
+
 from crossproof.base import templates
 from crossproof.base.errors import UsageError
 from crossproof.base.hashing import short_hash
 from crossproof.base.roots import Roots
 from crossproof.build.declared_inputs import files_read
-from crossproof.build.link_line import is_shared_library
+from crossproof.build.link_line import is_shared_library, unstripped
 from crossproof.execute.step import Step
 from crossproof.execute.user_environment import expand_with_environment
 from crossproof.plan import flags, paths
@@ -82,6 +84,19 @@ class Toolchain:
         other._variables = {**self._variables, **path_variables(tools), **(variables or {})}
         return other
 
+    def for_any_board(self) -> "Toolchain":
+        """A copy with no flags that describe the emulator, named after those that are left.
+
+        Targets with one core and compiler then share what it compiles.
+        """
+        other, own = copy.copy(self), self._definition
+        kept = tuple(flag for flag in own.flags if not flag.startswith("-DCROSSPROOF_"))
+        other._definition = own.model_copy(update={"flags": kept})
+        commands = "\0".join([*other.compiler(cxx=False), *other.compiler(cxx=True)])
+        name = f"core-{short_hash(self._roots.portable(commands))}"
+        other.target = replace(self.target, name=name)
+        return other
+
     def expand(self, written: Iterable[str]) -> list[str]:
         words = tuple(written)
         if words not in self._expanded:
@@ -98,12 +113,14 @@ class Toolchain:
     def link_flags(self, *, allow_shared: bool) -> list[str]:
         own = self._definition
         script = ["-T", own.linker_script] if own.linker_script else []
-        words = self.expand([*own.flags, *own.ldflags, *script])
+        words = unstripped(self.expand([*own.flags, *own.ldflags, *script]))
         return [flag for flag in words if not (allow_shared and flag == "-static")]
 
-    def files(self, written: Iterable[str]) -> list[Path]:
-        """The files that a definition's paths and globs name."""
-        return [path for each in self.expand(written) for path in _matches(each)]
+    def files(self, written: Iterable[str], without: Iterable[str] = ()) -> list[Path]:
+        """The files that a definition's paths and globs name, less those that end as `without`."""
+        unwanted = [each for pattern in without for each in bracex.expand(pattern)]
+        found = (path for each in self.expand(written) for path in _matches(each))
+        return [path for path in found if not any(map(path.match, unwanted))]
 
     def compile_step(self, unit: Unit, output: Path) -> Step:
         command = [*self.compiler(cxx=unit.source.suffix in CXX_SUFFIXES), *unit.flags]
@@ -144,6 +161,11 @@ class Toolchain:
             *self.expand(own.libraries),
         ]
         return self._step("prelinking the runtime", command, [], output)
+
+    def archive_step(self, objects: Sequence[Path], output: Path) -> Step:
+        program = self.expand([self._definition.ar])
+        step = self._step(f"archiving {output.name}", [*program, *map(str, objects)], [], output)
+        return replace(step, argv=[*program, "rcsD", str(output), *map(str, objects)])
 
     def plugin_step(self, source: Path, output: Path) -> Step:
         """Links a shared library that takes its C library from the program that loads it."""

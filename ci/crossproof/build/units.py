@@ -145,7 +145,7 @@ def engine_for(
     forced = forced_with_folders(runners_own)
     # `prepare` may bring the model's source in this way, and every forced header goes before that.
     model_source, asked = split_forced(answer.flags)
-    runner_sources = toolchain.files(runner.sources)
+    runner_sources = toolchain.files(runner.sources, runner.without)
     own_file = [model.path] if _is_compiled_in(program, runner_sources, built) else []
     prebuilt = [path for path in (*model.sources, *runner_sources) if is_prebuilt(path)]
     linked = [*map(str, prebuilt), *built.link, *toolchain.expand(runner.libraries)]

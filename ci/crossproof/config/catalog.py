@@ -12,6 +12,7 @@ from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.base.files import shown
 from crossproof.base.locations import data_root
 from crossproof.base.schema import NAME, Many, Schema
+from crossproof.config.engines import with_engine
 from crossproof.config.inheritance import anchor, merge
 from crossproof.config.recipe import Recipe
 from crossproof.config.runner import Runner
@@ -102,6 +103,8 @@ class Shelf(Generic[S]):
         if name not in self._loaded:
             place = self._declared.places.get(name, f"{self._kind.noun} {name}")
             data = self._named(name, "", shipped_only=False, ancestors=itertools.count(1))
+            if self._kind.schema is Runner:
+                data = with_engine(data, self._kind.path_keys)
             self._loaded[name] = validate(self._kind.schema, data, place), data
         return self._loaded[name][0]
 
@@ -142,7 +145,9 @@ class Shelf(Generic[S]):
                 f"{place}: the {noun} {shown(choices[0])} does not exist.",
                 "Check the path. It is relative to the file that it is written in.",
             )
-        return found[0]
+        # Without `..`, all that extend one file spell its paths alike, and so share its objects.
+        plain = Path(os.path.normpath(found[0]))
+        return plain if plain.resolve() == found[0].resolve() else found[0]
 
     def _from_path(self, path: Path, name: str, ancestors: _Tally) -> Table:
         if not (written := read_yaml(path)):

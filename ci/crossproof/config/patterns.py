@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -62,9 +63,16 @@ class Searcher:
     def groups(self, pattern: str) -> Iterator[dict[str, str]]:
         """For each match, its groups by name. "" is the one with no name."""
         names = groups_of(pattern)
-        for match in self._matches(pattern):
-            found = zip(names, match.groups(), strict=True)
-            yield {name: _decoded(text) for name, text in found if text is not None}
+        return (_by_name(names, match) for match in self._matches(pattern))
+
+    def sections(self, pattern: str) -> Iterator[tuple[dict[str, str], str]]:
+        """For each match, its groups, and the whole lines between it and the next."""
+        for match, following in pairwise([*self._matches(pattern), None]):
+            assert match
+            between = self._text[match.end() - 1 : following.start() if following else None]
+            lines = between.partition(b"\n")[2]
+            lines = lines.rpartition(b"\n")[0] if following else lines
+            yield _by_name(groups_of(pattern), match), _decoded(lines)
 
     def lines(self, pattern: str) -> Iterator[str]:
         """Each line in which a match starts."""
@@ -86,6 +94,11 @@ class Searcher:
     def _mind_the_time(self, pattern: str) -> None:
         if time.thread_time() > self._deadline:
             raise TooSlow(pattern)
+
+
+def _by_name(names: list[str], match: Any) -> dict[str, str]:
+    found = zip(names, match.groups(), strict=True)
+    return {name: _decoded(text) for name, text in found if text is not None}
 
 
 def _decoded(text: bytes) -> str:

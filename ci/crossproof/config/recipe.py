@@ -36,6 +36,14 @@ _FileName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
 _DebianName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9+.-]+$")]
 
 
+class InnerArchive(Schema):
+    """An archive among a package's files, as a source package has."""
+
+    archive: Glob
+    members: Annotated[Many[Glob], Field(min_length=1)]
+    """The files to take from it, to the top of the prefix."""
+
+
 class AptSource(Schema):
     """Packages of this machine's distribution, with their dependencies except glibc."""
 
@@ -45,6 +53,7 @@ class AptSource(Schema):
     """Patterns of dependencies to leave out, along with whatever only they depend on."""
     fallback_release: _DebianName | None = None
     """The Debian release to take them from, on the same mirror, if this machine's lacks one."""
+    unpack: InnerArchive | None = None
 
 
 class CondaSource(Schema):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from crossproof.base.schema import Flags, Many, Name, Schema, Seconds
 from crossproof.config.project import Defines, Variables
-from crossproof.config.standalone import Standalone
+from crossproof.config.standalone import OptionalStandalone
 from crossproof.config.target import StandIn
 
 
@@ -70,6 +70,15 @@ class CommandBuild(OwnBuild):
     """In `${build}`: libraries and objects that hold the engine, or one executable."""
 
 
+class Linking(Schema):
+    """What an `engine` needs of the project's own build."""
+
+    cmake_targets: Many[str] = ()
+    """Linked as well, where the project has them."""
+    is_whole: bool = False
+    """Whether the libraries that the build names register themselves."""
+
+
 class Adjustable(Schema):
     """The keys that may differ from target to target."""
 
@@ -78,6 +87,8 @@ class Adjustable(Schema):
     tools: Many[str] = ()
     """Recipes, whose paths may then be written as `${RECIPE.PATH}`."""
     sources: Many[str] = ()
+    without: Many[Annotated[str, Field(pattern=r"[^./]")]] = ()
+    """Patterns for the ends of paths, such as `*_test.cc`, to leave out of `sources`."""
     include_dirs: Many[str] = ()
     """Like `defines`, also for the sources that a model brings."""
     defines: Defines = Field(default_factory=dict)
@@ -94,6 +105,9 @@ class Runner(Adjustable):
     """The harness and one engine, or a standalone program, and how to build it."""
 
     description: str = ""
+    engine: str | None = None
+    """A shipped engine, to link with the runtime that this runner builds."""
+    linking: Linking = Linking()
     suffixes: Many[Annotated[str, AfterValidator(_as_suffix)]] = ()
     """The model files that this runner takes by default."""
     keys: Many[str] = ()
@@ -122,7 +136,7 @@ class Runner(Adjustable):
     The model's `sources`, `include_dirs`, `defines` and `flags` are then for `prepare` to read.
     And a case runs even with nothing to compare it with, since only that shows a build error.
     """
-    standalone: Standalone | None = None
+    standalone: OptionalStandalone = None
     """For a program with its own `main`, in place of an engine."""
     cmake: CMakeBuild | None = None
     cargo: CargoBuild | None = None
@@ -137,6 +151,8 @@ class Runner(Adjustable):
         variants: list[Adjustable] = [self, *self.targets.values()]
         if not self.own_build and any(each.variables for each in variants):
             raise ValueError("`variables` needs `cmake`, `cargo` or `command`. Try `defines`")
+        if self.engine and (self.standalone or self.cargo):
+            raise ValueError("an `engine` is C++ with no `main`: drop `standalone` and `cargo`")
         if self.standalone and (self.loads_model or self.compiles_model):
             raise ValueError("a `standalone` runner gets its model as ${model}, in `arguments`")
         return self

@@ -1,8 +1,8 @@
 """The schema of `standalone`: how to run and judge a program that has its own `main`."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from crossproof.base.schema import Many, Schema
 from crossproof.config.patterns import Pattern, groups_of
@@ -29,6 +29,14 @@ def _counts_plainly(pattern: str) -> str:
     return pattern
 
 
+def _numbers_outputs(pattern: str) -> str:
+    if not set(groups_of(pattern)) <= {"output"}:
+        raise ValueError(
+            "write the output's number as (?P<output>\\d+), and any other group as (?:...)"
+        )
+    return pattern
+
+
 def _is_float_format(text: str) -> str:
     head, _, digits = text[:-1].partition(".")
     if head != "%" or text[-1] not in "efg" or not (digits or "0").isdecimal() or len(digits) > 2:
@@ -46,12 +54,24 @@ class ConsoleRules(Schema):
     min_tests: PositiveInt | None = None
     outputs: Annotated[Many[Annotated[Pattern, AfterValidator(_captures_numbers)]], _FEW] = ()
     """One for each output in turn, unless it captures the `output`'s number."""
+    output_header: Annotated[Pattern, AfterValidator(_numbers_outputs)] | None = None
+    """In place of those: matches the line before each output, which has one number a line."""
     partial: bool = False
     """Whether it is known to print only some elements."""
     float_format: Annotated[str, AfterValidator(_is_float_format)] | None = None
     """By default, the precision is worked out from the digits that it prints."""
     truncates: bool = False
     """Whether it drops digits without rounding."""
+
+    @property
+    def is_test_executable(self) -> bool:
+        return not (self.outputs or self.output_header)
+
+    @model_validator(mode="after")
+    def _reads_outputs_one_way(self) -> Self:
+        if self.outputs and self.output_header:
+            raise ValueError("give only one of `outputs` and `output_header`")
+        return self
 
 
 class Standalone(ConsoleRules):
@@ -60,10 +80,6 @@ class Standalone(ConsoleRules):
     """Of the project, which it finds at the same relative paths."""
     inputs: Many[str] = ()
     """The input sets that it can take. By default all if it reads them, or else `ones`."""
-
-    @property
-    def is_test_executable(self) -> bool:
-        return not self.outputs
 
     @property
     def reads_inputs(self) -> bool:
@@ -86,4 +102,14 @@ class Standalone(ConsoleRules):
             return self
         update = {key: getattr(changes, key) for key in changes.model_fields_set}
         update |= {key: getattr(self, key) + getattr(changes, key) for key in _APPENDED}
+        if changes.outputs or changes.output_header:
+            update |= {"outputs": changes.outputs, "output_header": changes.output_header}
         return self.model_copy(update=update)
+
+
+def _true_as_defaults(written: Any) -> Any:
+    return ({} if written else None) if isinstance(written, bool) else written
+
+
+OptionalStandalone = Annotated[Standalone | None, BeforeValidator(_true_as_defaults)]
+"""`standalone: true` is all that GoogleTest and Unity need."""

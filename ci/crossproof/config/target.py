@@ -46,6 +46,27 @@ class CycleAccurate(Schema):
     """Of the same recipe as the emulator's, and with the same parameters."""
 
 
+class SourceGroup(Schema):
+    sources: Many[str]
+    without: Many[str] = ()
+    """As a runner's."""
+    flags: Flags = ()
+
+
+class CxxLibrarySources(Schema):
+    """How to build the C++ library, for a compiler that comes with none.
+
+    A file is compiled once, as the first group that names it says.
+    """
+
+    tools: Many[str] = ()
+    """Recipes, which are fetched only when a link needs the library."""
+    flags: Flags = ()
+    core: tuple[SourceGroup, ...]
+    """What is tried first."""
+    rest: tuple[SourceGroup, ...] = ()
+
+
 class TargetToolchain(Schema):
     """One way to build and run for a target.
 
@@ -78,6 +99,7 @@ class TargetToolchain(Schema):
     """Start-up and support code, linked into every image."""
     include_dirs: Many[str] = ()
     """For `sources` alone."""
+    cxx_library: CxxLibrarySources | None = None
     linker_script: str | None = None
     prelink: bool = False
     """Whether `sources`, the harness and `libraries` may be linked once, with GNU ld's `-r`."""

@@ -59,7 +59,8 @@ def for_plan(workspace: Workspace, plan: Plan) -> Scope:
             f"A container cannot be given {project.root} as the project's folder.",
             "Run from a folder of the project's own, or name its config with --config.",
         )
-    written = (workspace.work, workspace.out / "images", workspace.out / "builds")
+    written: tuple[Path, ...] = (workspace.work, workspace.out / "images", workspace.out / "builds")
+    written += (locations.home() / locations.CCACHE_FOLDER,)
     fetched = (locations.home() / "toolchains", locations.home() / "crates")
     for folder in (*written, *fetched):
         folder.mkdir(parents=True, exist_ok=True)

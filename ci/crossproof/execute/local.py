@@ -46,7 +46,9 @@ class LocalExecutor:
                 else "Check that it is installed, and on a file system that allows execution.",
             ) from error
         with reaper.watching(child.pid):
-            ending, output = self._supervisor.finish(child, **asdict(step.limits))
+            ending, output = self._supervisor.finish(
+                child, **asdict(step.limits), on_output=step.on_output
+            )
         return Outcome(step, ending, child.returncode, output, requests=watch.take())
 
 

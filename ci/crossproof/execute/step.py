@@ -3,7 +3,7 @@
 import logging
 import shlex
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -71,6 +71,8 @@ class Step:
     """For a step that runs a guest: it is confined, and the files that it asks for are listed."""
     label: str = ""
     """What `--verbose` calls it, if it may be cached."""
+    on_output: Callable[[bytes], None] | None = None
+    """Hears what it prints as it does, unless it runs in a container. Nothing is hidden yet."""
 
     @property
     def command(self) -> str:

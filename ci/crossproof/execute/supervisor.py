@@ -65,6 +65,7 @@ class Supervisor:
         file_bytes: int | None,
         calls: int = 1,
         stream: str = "",
+        on_output: Callable[[bytes], None] | None = None,
     ) -> tuple[Ending, str]:
         """Returns how the child ended and what it printed. Its whole group is then gone."""
         output = bytearray()
@@ -73,7 +74,7 @@ class Supervisor:
                 limit_resources(child.pid, seconds * calls, file_bytes)
                 deadline = Deadline(seconds, lambda: self._tree_cpu_seconds(child.pid))
                 ending = self._watch(
-                    child, deadline, CallWatch(stream, calls), output_bytes, output
+                    child, deadline, CallWatch(stream, calls), output_bytes, output, on_output
                 )
             finally:
                 # Also after a clean exit: the child may have left children of its own.
@@ -88,6 +89,7 @@ class Supervisor:
         calls: CallWatch,
         most: int,
         output: bytearray,
+        on_output: Callable[[bytes], None] | None,
     ) -> Ending:
         assert child.stdout is not None
         pause = 0.0002
@@ -99,6 +101,8 @@ class Supervisor:
                 if pipe.get_map() and pipe.select(0 if exited else _POLL_SECONDS):
                     chunk = os.read(child.stdout.fileno(), 1 << 16)
                     output += chunk
+                    if on_output:
+                        on_output(chunk)
                     if not chunk:
                         pipe.unregister(child.stdout)
                 elif exited:

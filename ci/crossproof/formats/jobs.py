@@ -42,6 +42,8 @@ class Prepared(Schema):
     signature: Signature
     sources: tuple[str, ...] = ()
     """Relative to the job's folder."""
+    model: str | None = None
+    """A file in the job's folder, for the engine to load in place of the model's own."""
     include_dirs: tuple[str, ...] = ()
     """Absolute, or relative to the job's folder."""
     flags: tuple[str, ...] = ()

@@ -98,6 +98,16 @@ class PartialCheck(Extensible):
     """Printed with too few digits to tell whether they are within tolerance."""
 
 
+class ReportedTest(Extensible):
+    """One test of a GoogleTest or Unity executable."""
+
+    name: str
+    status: str
+    """`pass`, `fail` or `skip`."""
+    message: str = ""
+    source: SourceLine | None = None
+
+
 class Replay(Extensible):
     """What `crossproof replay` needs to run a case again."""
 
@@ -136,6 +146,7 @@ class Result(CaseLabel):
     partial: PartialCheck | None = None
     tests: int | None = None
     """How many a test executable reported."""
+    test_results: tuple[ReportedTest, ...] = ()
     log: str | None = None
     """A file, relative to `results.json`."""
     replay: Replay | None = None

@@ -11,6 +11,7 @@ from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.base.files import replacing, shown
 from crossproof.base.hashing import short_hash
 from crossproof.base.locations import data_root
+from crossproof.build.own.compiler_cache import uses_ccache
 from crossproof.config.ci import CiStep, Triggers
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.yaml_file import read_yaml
@@ -104,6 +105,7 @@ def generate(project: ProjectFile) -> Workflow:
         setup_steps=[_step(step) for step in ci.setup],
         prepare_steps=[_step(step) for step in ci.prepare],
         kinds=["open", "private"] if any(job.private for job in most_private.build) else ["open"],
+        uses_ccache=_has_own_c_build(project),
         actions=_actions(project),
         bundle=bundle_artifact(ci.name, "${{ matrix.target }}"),
     )
@@ -137,6 +139,11 @@ def _durations(project: ProjectFile) -> str | None:
     in_repository(path, project.root, project.place("durations"))
     read_configured(project)  # A bad file fails the plan job, and not every shard.
     return os.path.relpath(path.resolve(), project.root)
+
+
+def _has_own_c_build(project: ProjectFile) -> bool:
+    runners = project.catalog.runners
+    return any(uses_ccache(runners[name]) for name in runners.names if runners.is_declared(name))
 
 
 def _triggers(triggers: Triggers | None) -> Any:

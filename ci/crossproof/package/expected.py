@@ -116,8 +116,14 @@ class Undefined:
 
 
 def shares_numbers(program: Program) -> bool:
-    """Whether its reference numbers traced tensors as it does. Another runner has its own."""
-    return (program.reference or program).runner_name == program.runner_name
+    """Whether its reference numbers traced tensors as it does. Another engine has its own."""
+    other = program.reference or program
+    if program.runner.engine:  # Whose numbers are the file's.
+        return (other.runner.engine, other.model.path) == (
+            program.runner.engine,
+            program.model.path,
+        )
+    return other.runner_name == program.runner_name
 
 
 def keep(

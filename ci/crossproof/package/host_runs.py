@@ -55,12 +55,14 @@ class HostRuns:
             files = guest_files(program, self.plan.project.root)
         except UsageError as error:
             return Failure.from_error(error, f"{program.model.shown_path}: ")
+        prepared = self.build.prepared[program]
+        assert not isinstance(prepared, Failure), "or there would be no image"
         invocation = Invocation(
             label=f"{program.model.shown_path} for {target.folder} on {stimulus.input_set.name}",
             image=image.path,
             entry=image.entry,
             inputs=stimulus.inputs_path(self.workspace.work),
-            model=program.model.path if program.runner.loads_model else None,
+            model=prepared.model_to_load(program),
             timeout=question.timeout,
             calls=len(question.calls),
             libraries={each.name: each for each in image.libraries},

@@ -76,7 +76,7 @@ def _feed(stimulus: Stimulus, prepared: Prepared, seed: int) -> Feed:
     count = settings.calls or (_CALLS_WITH_STATE if state or prepared.keeps_state else None)
     repeated = Feed((), state, count is not None, bool(settings.calls or state))
     if file := stimulus.input_set.file:
-        recorded, is_sequence = read_calls([file], specs, "input", implied)
+        recorded, is_sequence = read_calls([file], specs, "input", implied, stimulus.input_set.case)
         _require_pins(file, recorded, pins, specs)
         _require_one_start(file, recorded, state, specs)
         calls = [InputCall([(implied | each)[i] for i in range(len(specs))]) for each in recorded]

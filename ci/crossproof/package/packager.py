@@ -177,7 +177,7 @@ class _Packer:
             trace = trace.model_copy(update={"is_uncounted": True})
         return Runnable(
             image=self._image(case, image, files),
-            model=files.add(program.model.path) if program.runner.loads_model else None,
+            model=files.add(model) if (model := prepared.model_to_load(program)) else None,
             inputs=files.add(stimulus.inputs_path(self._workspace.work)),
             expected=files.add(expected.path),
             reference=expected.source,

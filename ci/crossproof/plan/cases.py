@@ -56,6 +56,8 @@ class InputSet:
     name: str
     file: Path | None = None
     """None for the generated sets."""
+    case: int | None = None
+    """Which of a bundled program's test cases. With none, each is a call."""
 
     @property
     def is_edges(self) -> bool:

@@ -1,9 +1,22 @@
-"""ONNX's layout for a test: one model, beside folders of stored inputs and outputs."""
+"""Inputs and outputs that come with a model: ONNX's test folders, and a bundled program's."""
 
 import re
 from pathlib import Path
 
+from crossproof.plan.cases import InputSet
+from crossproof.tensors.bundled_program import is_bundled, read_bundled
+
 _DATA_SET = re.compile(r"test_data_set_(\d+)")
+
+
+def own_input_sets(model: Path, *, is_made: bool) -> tuple[InputSet, ...]:
+    """Each one's file or folder holds its expected outputs too."""
+    if not is_bundled(model):
+        return tuple(InputSet(folder.name, folder) for folder in data_sets(model))
+    if is_made:  # How many cases it will have is not known yet.
+        return (InputSet("test_cases", model),)
+    cases = range(len(read_bundled(model).cases))
+    return tuple(InputSet(f"test_case_{case}", model, case) for case in cases)
 
 
 def data_sets(model: Path) -> list[Path]:

@@ -13,8 +13,9 @@ from crossproof.config.project import Model
 from crossproof.config.project_file import ProjectFile
 from crossproof.plan import paths
 from crossproof.plan.cases import InputSet, PlannedModel
-from crossproof.plan.data_sets import data_sets
+from crossproof.plan.data_sets import data_sets, own_input_sets
 from crossproof.plan.input_sets import check_xfails, find_input_sets
+from crossproof.tensors.bundled_program import is_bundled
 from crossproof.workspace.output.layout import is_run_folder
 
 MAX_CASES = 200_000
@@ -192,6 +193,13 @@ def _candidate_names(entry: _Found) -> list[str]:
     return [stem, *in_folders]
 
 
+def _own_input_sets(project: ProjectFile, entry: _Found) -> tuple[InputSet, ...]:
+    """The project's `inputs` replace those of ONNX's test folders, but not a file's own."""
+    if "inputs" in project.settings.model_fields_set and not is_bundled(entry.path):
+        return ()
+    return own_input_sets(entry.path, is_made=bool(entry.settings.make))
+
+
 def _planned(project: ProjectFile, entry: _Found, name: str, inputs: Sequence[str]) -> PlannedModel:
     settings, root, place = entry.settings, project.root, entry.place
     if not name.strip(".") or "/" in name or not name.isprintable():
@@ -204,9 +212,9 @@ def _planned(project: ProjectFile, entry: _Found, name: str, inputs: Sequence[st
         input_sets = find_input_sets(inputs, Path.cwd(), "--inputs")
     elif settings.inputs:
         input_sets = find_input_sets(settings.inputs, root, place)
-    elif "inputs" not in project.settings.model_fields_set and (sets := data_sets(entry.path)):
-        input_sets = tuple(InputSet(folder.name, folder) for folder in sets)
-        stored = None if settings.reference else {folder.name: (folder,) for folder in sets}
+    elif own := _own_input_sets(project, entry):
+        input_sets = own
+        stored = None if settings.reference else {s.name: (s.file,) for s in own if s.file}
     else:
         input_sets = find_input_sets(project.settings.inputs, root, project.place("inputs"))
     # With --inputs or test folders, a set that an xfail names may be absent from this run alone.

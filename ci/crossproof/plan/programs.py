@@ -133,8 +133,9 @@ class Programs:
         if wanted and wanted.source:
             default = self._taker(wanted.source, default)
         name = self._runners.canonical((wanted and wanted.runner) or default, model.place)
-        if name != runner_name:
-            # Sources and flags are written for one runner, and mean nothing to another.
+        engine = self._runners[runner_name].engine
+        if name != runner_name and not (engine and self._runners[name].engine == engine):
+            # Sources and flags are written for one engine, and mean nothing to another.
             plain = model.settings.model_copy(update={"defines": {}, "flags": ()})
             model = replace(model, sources=(), settings=plain)
         if wanted:
@@ -159,7 +160,11 @@ class Programs:
             model = replace(model, sources=sources)
         if not wanted and name == runner_name:
             return None
-        return self._program(model, name, serves=runner_name)
+        program = self._program(model, name, serves=runner_name)
+        if engine and wanted and wanted.runner and name == runner_name:
+            # It is asked for in place of the official runtime that its engine brings.
+            return replace(program, runner=program.runner.model_copy(update={"reference": None}))
+        return program
 
 
 def _check_keys(program: Program) -> None:

@@ -47,14 +47,9 @@ def _problem(program: Program) -> tuple[str, str] | None:
         return None
     if model.state or (model.calls or 1) > 1:
         return "is standalone, so it takes no `state` or `calls`.", ONE_CALL_ONLY
-    if bool(settings.test_pattern) != bool(settings.min_tests):
-        return "has only one of `test_pattern` and `min_tests`.", "Give both under `standalone`."
+    if settings.test_pattern and not settings.min_tests:
+        return "has a `test_pattern` and no `min_tests`.", "Give both under `standalone`."
     if settings.is_test_executable:
-        if not settings.test_pattern:
-            return (
-                "has nothing to be judged by, since a program that did nothing would pass.",
-                "Under `standalone`, give `outputs`, or `test_pattern` and `min_tests`.",
-            )
         if (
             settings.reads_inputs
             or {"signature", "reference", "tolerance"} & model.model_fields_set

@@ -108,7 +108,9 @@ def _case(
     workspace: Workspace, catalog: Catalog, bundle: Bundle, loaders: _Loaders, other: OtherModel
 ) -> BundledCase:
     case, work = loaders[0]
-    program, signature = _prepare(workspace, catalog, case.label.runner, other, work.signature)
+    program, signature, file = _prepare(
+        workspace, catalog, case.label.runner, other, work.signature
+    )
     model, input_set = program.model, program.model.input_sets[0]
     if other.inputs is None and len(loaders) == 1 and _same_inputs(signature, work.signature):
         inputs_name, inputs = case.label.inputs, _first_inputs(bundle, work)
@@ -139,7 +141,7 @@ def _case(
         label=label.model_copy(update=names),
         work=Runnable(
             image=work.image,
-            model=_add_file(bundle, model.path.read_bytes()),
+            model=_add_file(bundle, file.read_bytes()),
             inputs=_add_file(bundle, records.encode(inputs)),
             expected=_add_file(bundle, records.encode(expected)),
             reference=", ".join(map(shown, other.expected)),
@@ -162,8 +164,11 @@ def _first_inputs(bundle: Bundle, work: Runnable) -> records.Call:
 
 def _prepare(
     workspace: Workspace, catalog: Catalog, runner_name: str, other: OtherModel, declared: Signature
-) -> tuple[Program, Signature]:
-    """The local runner of that name describes the model, unless a config has to."""
+) -> tuple[Program, Signature, Path]:
+    """The local runner of that name describes the model, unless a config has to.
+
+    The path is of what its engine loads.
+    """
     if runner_name not in catalog.runners.names or not catalog.runners[runner_name].prepare:
         raise UsageError(
             f"No runner {runner_name!r} here can read a model's signature.",
@@ -175,12 +180,12 @@ def _prepare(
         raise UsageError("--model and --inputs take one file each.", "Replay them one by one.")
     program = Program(models[0], runner_name, catalog.runners[runner_name])
     if "signature" in program.runner.keys:
-        return program, declared
+        return program, declared, program.model.path
     fetched = fetch_recipes(workspace, catalog, program.command_recipes(references=False))
     prepared = prepare_programs(workspace, project.root, fetched, [program])[program]
     if isinstance(prepared, Failure):
         raise UsageError(prepared.message)
-    return program, prepared.answer.signature
+    return program, prepared.answer.signature, prepared.model_to_load(program) or other.path
 
 
 def _same_inputs(one: Signature, other: Signature) -> bool:

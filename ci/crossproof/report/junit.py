@@ -1,9 +1,9 @@
-"""JUnit XML: a suite for each target, and a test for each case."""
+"""JUnit XML: a suite for each target, and a test for each case and each test within one."""
 
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from crossproof.formats.results import Result, Results
+from crossproof.formats.results import ReportedTest, Result, Results
 from crossproof.report import sentences
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import one_line, printable
@@ -70,6 +70,18 @@ def _add_case(suite: Element, result: Result, results: Results, out: Path) -> No
     remarks = [f"warning: {each}" for each in result.warnings]
     if remarks := [*remarks, *sentences.waivers(result), *result.notes]:
         SubElement(case, "system-out").text = printable("\n".join(remarks))
+    for test in result.test_results:
+        _add_test(suite, f"{group}.{result.name}", test, counts=result.failed)
+
+
+def _add_test(suite: Element, group: str, test: ReportedTest, *, counts: bool) -> None:
+    """One of a test executable's. A failure `counts` unless its case is known to fail."""
+    case = SubElement(suite, "testcase", classname=one_line(group), name=one_line(test.name))
+    if test.source:
+        case.attrib |= {"file": one_line(test.source.file), "line": str(test.source.line)}
+    if test.status != "pass":
+        tag = "failure" if test.status == "fail" and counts else "skipped"
+        _add_outcome(case, tag, test.status, test.message)
 
 
 def _add_properties(parent: Element, values: dict[str, str]) -> None:

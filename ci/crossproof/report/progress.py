@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,8 @@ from rich.text import Text
 
 from crossproof.base.progress import Advance, Progress, Unit
 from crossproof.report.text import one_line
+
+SECONDS_BETWEEN_LINES = 15.0
 
 
 def progress_for(console: Console) -> Progress:
@@ -22,6 +25,12 @@ def _amount(value: float, unit: Unit) -> str:
     return f"{value / 1e6:.1f} MB" if unit == "bytes" else f"{value:,.0f}"
 
 
+def _how_far(done: float, total: float, unit: Unit) -> str:
+    if unit == "percent":  # Of a build tool, which may not say.
+        return f"{done:.0f}%" if done else "under way"
+    return f"{_amount(done, unit)} of {_amount(total, unit)}"
+
+
 class _Lines(Progress):
     def __init__(self, console: Console) -> None:
         self._console = console
@@ -31,14 +40,24 @@ class _Lines(Progress):
 
     @contextmanager
     def task(self, label: str, total: int, unit: Unit = "items") -> Iterator[Advance]:
-        self.note(f"{label} ({_amount(total, unit)})")
-        yield lambda amount: None
+        self.note(label if unit == "percent" else f"{label} ({_amount(total, unit)})")
+        amounts, ended, start = list[int](), threading.Event(), time.monotonic()
+
+        def keep_saying() -> None:
+            while not ended.wait(SECONDS_BETWEEN_LINES):
+                seconds = time.monotonic() - start
+                self.note(f"{label}: {_how_far(sum(amounts), total, unit)} after {seconds:.0f} s")
+
+        threading.Thread(target=keep_saying, daemon=True).start()
+        try:
+            yield amounts.append
+        finally:
+            ended.set()
 
 
 class _AmountColumn(bars.ProgressColumn):
     def render(self, task: bars.Task) -> Text:
-        unit = task.fields["unit"]
-        return Text(f"{_amount(task.completed, unit)} of {_amount(task.total or 0, unit)}")
+        return Text(_how_far(task.completed, task.total or 0, task.fields["unit"]))
 
 
 class _Bars(_Lines):

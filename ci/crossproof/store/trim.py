@@ -15,6 +15,7 @@ from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.recipe import Trim
 from crossproof.store.tree import Tree, folders_of, parents
 
+GLOB_FLAGS = glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB
 # These must match the host's dynamic loader, so they always come from the host.
 _GLIBC = re.compile(r"(ld-linux.*|ld64|lib(anl|c|dl|m|mvec|pthread|resolv|rt|util))\.so\.\d+")
 
@@ -29,8 +30,7 @@ class KeptFiles:
 
 
 def matching(patterns: Sequence[str], paths: Iterable[str]) -> set[str]:
-    flags = glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB
-    return set(glob.globfilter(list(paths), patterns, flags=flags))
+    return set(glob.globfilter(list(paths), patterns, flags=GLOB_FLAGS))
 
 
 def select(name: str, tree: Tree, trim: Trim, *, with_libraries: bool) -> KeptFiles:

@@ -45,13 +45,15 @@ def unpack(
     checkpoint: Callable[[], None],
     strip: int = 0,
     limit: int = DEFAULT_MAX_UNPACKED,
+    wanted: Callable[[str], bool] = lambda name: True,
 ) -> None:
     """Into a new folder. Owners, devices, empty folders and all modes but `x` are left out."""
     folder.mkdir(parents=True)
     writer = _Writer(folder, shown, strip, limit, checkpoint)
     try:
         for entry in _entries(archive, shown):
-            writer.add(entry)
+            if wanted(posixpath.normpath(entry.name)):
+                writer.add(entry)
     except (*_DAMAGE, OSError, NotImplementedError, RuntimeError) as error:
         if isinstance(error, FileExistsError | NotADirectoryError | IsADirectoryError):
             raise EnvironmentFailure(

@@ -9,6 +9,8 @@ import numpy as np
 
 from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.base.files import shown
+from crossproof.base.wording import counted
+from crossproof.tensors.bundled_program import is_bundled, read_bundled
 from crossproof.tensors.spec import (
     MAX_CALLS,
     MAX_TENSOR_BYTES,
@@ -40,13 +42,20 @@ def read_tensors(files: Sequence[Path], specs: Sequence[TensorSpec], role: str) 
 
 
 def read_calls(
-    files: Sequence[Path], specs: Sequence[TensorSpec], role: str, optional: Collection[int] = ()
+    files: Sequence[Path],
+    specs: Sequence[TensorSpec],
+    role: str,
+    optional: Collection[int] = (),
+    case: int | None = None,
 ) -> tuple[list[dict[int, Array]], bool]:
     """As `read_tensors`, by position, and whether the files hold a sequence.
 
     A tensor with one more leading axis has an item for each call. Any other is the same in all.
-    The positions in `optional` may be left out.
+    The positions in `optional` may be left out. A bundled program gives one `case`, or else all.
     """
+    if len(files) == 1 and is_bundled(files[0]):
+        bundled = _read_test_cases(files[0], specs, role)
+        return bundled if case is None else [bundled[case]], case is None and len(bundled) > 1
     fixed, varying = {}, {}
     for index, stored in _match(files, specs, role, optional).items():
         spec, title = specs[index], _title(files, specs, role, index)
@@ -71,6 +80,23 @@ def read_calls(
     return [fixed | {i: each[call, ...] for i, each in varying.items()} for call in calls], bool(
         varying
     )
+
+
+def _read_test_cases(file: Path, specs: Sequence[TensorSpec], role: str) -> list[dict[int, Array]]:
+    cases = [case[role] for case in read_bundled(file).cases]
+    if {len(each) for each in cases} != {len(specs)}:
+        raise UsageError(
+            f"{shown(file)} has no test cases with the model's {counted(len(specs), role)}.",
+            "Bundle its first method with inputs and expected outputs, or give the model `inputs`.",
+        )
+    remedy = "Bundle it at the upper bound of its dynamic shape."
+    return [
+        {
+            i: _conformed(StoredTensor.of(each), specs[i], _title([file], specs, role, i), remedy)
+            for i, each in enumerate(tensors)
+        }
+        for tensors in cases
+    ]
 
 
 def _title(files: Sequence[Path], specs: Sequence[TensorSpec], role: str, index: int) -> str:

@@ -5,10 +5,7 @@
 #include <stdbool.h>
 
 #include "crossproof_platform.h"
-
-#define NORETURN __attribute__((noreturn))
-#define WEAK __attribute__((weak)) /* A program may bring its own. */
-#define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
+#include "stopping.h"
 
 /* What memory holds until the program writes it: a huge float, and a pointer that faults. */
 #define PAINT 0xcdcdcdcdu
@@ -175,13 +172,8 @@ NORETURN void crossproof_measured_exit(int status);
 
 /* Reports a fault, first correcting its cause if the stack or the heap had run out. */
 NORETURN void crossproof_raise(crossproof_fault fault);
-NORETURN void crossproof_raise_at_call(const char *cause, uintptr_t return_address);
 NORETURN void crossproof_divided_by_zero(uintptr_t return_address);
 void crossproof_note_failed_allocation(size_t size, uintptr_t return_address);
-
-/* Standard error without printf, which would otherwise be in every image. */
-void crossproof_say(const char *text);
-void crossproof_say_number(size_t number);
 
 void crossproof_paint(uint32_t *start, uint32_t *end);
 void *crossproof_grow_heap(size_t size); /* NULL if there is too little. */

@@ -3,7 +3,7 @@
 #include <new>
 
 extern "C" {
-#include "bare_metal.h"
+#include "stopping.h"
 }
 
 namespace {

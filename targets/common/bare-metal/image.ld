@@ -56,7 +56,21 @@ SECTIONS {
         crossproof_code_end = .;
         crossproof_probes = .;
         LONG(0) LONG(0) LONG(0) LONG(0) LONG(0)
-        *(.rodata .rodata.* .srodata .srodata.*)
+        *(.rodata .rodata.* .srodata .srodata.* .gcc_except_table*)
+    } > FLASH
+
+    /* For C++ that is built with exceptions. The tables of C and Rust libraries would bring the
+     * unwinder into programs that never throw. */
+    .ARM.extab : { *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .ARM.extab*) } > FLASH
+    .ARM.exidx : {
+        __exidx_start = .;
+        *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .ARM.exidx*)
+        __exidx_end = .;
+    } > FLASH
+    .eh_frame : ALIGN(4) {
+        crossproof_eh_frame = .;
+        KEEP(*(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .eh_frame))
+        LONG(0)
     } > FLASH
 
     .preinit_array : ALIGN(4) {
@@ -115,6 +129,5 @@ SECTIONS {
     /* Which bytes of Xtensa code are instructions, for placing stack probes. */
     .xt.prop 0 : { KEEP(*(.xt.prop .xt.prop.*)) }
 
-    /* Nothing unwinds. */
     /DISCARD/ : { *(.ARM.exidx* .ARM.extab* .eh_frame) }
 }

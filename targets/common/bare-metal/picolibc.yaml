@@ -1,6 +1,7 @@
 # What every bare-metal GCC and picolibc target shares. No specs file is used, because those name
 # the host's /usr. A target appends its C include folders with -idirafter, so that they follow
 # the C++ ones, as libstdc++'s #include_next needs.
+extends: libstdc++/library.yaml
 toolchains:
   open:
     flags:
@@ -14,6 +15,7 @@ toolchains:
       - -fno-exceptions
       - -fno-rtti
       - -fno-threadsafe-statics
+      - -D_DEFAULT_SOURCE # As g++ has it on Linux, even with -std=c++17.
       - -I${here}/cxx-config
       - -isystem${here}/cxx-shims
       - -isystem${cxx-headers.include}

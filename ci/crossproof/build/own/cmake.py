@@ -20,6 +20,7 @@ _START = "-Wl,--crossproof-start"
 def build_with_cmake(tree: BuildTree, project: CMakeBuild) -> BuildOutput:
     cmake, ninja = tree.tools.expand(["${cmake.cmake}", "${cmake.ninja}"])
     source, answers = tree.runner.source_folder("CMakeLists.txt"), tree.build / "crossproof"
+    linking = tree.runner.definition.linking
     settings = {
         "CMAKE_MAKE_PROGRAM": ninja,
         "CMAKE_TOOLCHAIN_FILE": str(tree.handover.folder / TOOLCHAIN_FILE),
@@ -27,6 +28,9 @@ def build_with_cmake(tree: BuildTree, project: CMakeBuild) -> BuildOutput:
         "CMAKE_LINK_DEPENDS_USE_LINKER": "OFF",
         "CROSSPROOF_TARGET": tree.tools.target.name,
         "CROSSPROOF_ENGINE": project.target,
+        "CROSSPROOF_LINK_TOO": ";".join(linking.cmake_targets),
+        "CROSSPROOF_LINK_WHOLE": "ON" if linking.is_whole else "OFF",
+        "CROSSPROOF_PRIVATE_FLAGS": "ON" if tree.runner.definition.engine else "OFF",
         "CROSSPROOF_KEEP": ";".join(tree.tools.expand(tree.runner.definition.keep)),
     }
     for name, value in tree.variables(";").items():
@@ -36,7 +40,7 @@ def build_with_cmake(tree: BuildTree, project: CMakeBuild) -> BuildOutput:
     executable, link = answers / "executable", answers / "link"
     log = tree.check(tree.run(configure, tree.build, {}, [executable]))
     build = [cmake, "--build", ".", "-j", str(tree.workspace.jobs), "-t", "crossproof_probe"]
-    outcome = tree.run(build, tree.build, {}, [link])
+    outcome = tree.run(build, tree.build, {}, [link], is_long=True)
     log += tree.check(outcome)
     if executable.exists():
         return BuildOutput(executable=Path(os.fsdecode(executable.read_bytes())), log=log)
@@ -45,6 +49,7 @@ def build_with_cmake(tree: BuildTree, project: CMakeBuild) -> BuildOutput:
     includes, defines = ((answers / name).read_text("utf-8") for name in ("includes", "defines"))
     flags = [f"-isystem{each}" for each in includes.splitlines() if each]
     flags += [f"-D{each}" for each in defines.splitlines() if each]
+    flags = list(dict.fromkeys(flags))
     words = os.fsdecode(link.read_bytes()).split("\0")[:-1]
     return BuildOutput(tuple(_engine_arguments(tree, words)), tuple(flags), log=log)
 

@@ -17,13 +17,17 @@ def build_with_command(tree: BuildTree, command: CommandBuild) -> BuildOutput:
             "Name one executable, or else only .a, .o and .so files.",
         )
     env = tree.handover.environment | {"CROSSPROOF_BUILD": str(tree.build)} | tree.variables()
-    outcome = tree.run(tree.tools.expand(command.run), tree.runner.source_folder(), env, outputs)
+    argv, folder = tree.tools.expand(command.run), tree.runner.source_folder()
+    outcome = tree.run(argv, folder, env, outputs, is_long=not tree.runner.builds_each_model)
     log = tree.check(outcome)
     if missing := [path for path in outputs if not path.is_file()]:
         name = missing[0].relative_to(tree.build)
         raise tree.fail(f"succeeded, but did not make ${{build}}/{name}.", outcome)
     if libraries:
-        return BuildOutput(link=tuple(map(str, libraries)), log=log)
+        link = tuple(map(str, libraries))
+        if tree.runner.definition.linking.is_whole:
+            link = ("-Wl,--whole-archive", *link, "-Wl,--no-whole-archive")
+        return BuildOutput(link=link, log=log)
     return BuildOutput(executable=outputs[0], log=log)
 
 

@@ -1,7 +1,8 @@
 """What a runner's own build is told of the target: as variables, and as a CMake toolchain file."""
 
 import shlex
-from collections.abc import Sequence
+import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from elftools.elf.elffile import ELFFile
 from crossproof.base import templates
 from crossproof.base.roots import Roots
 from crossproof.build.own.build_requests import EquippedRunner
+from crossproof.build.own.compiler_cache import LAUNCHER, launched, write_launched, write_launcher
 from crossproof.build.units import WRAP_MAIN, for_language, runner_flags
 from crossproof.plan.flags import anchored
 
 TOOLCHAIN_FILE = "toolchain.cmake"
+_CXX_LIBRARY = "libstdc++.a"
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,44 @@ class Handover:
     processor: str
     folder: Path
     """Holds those objects and the toolchain file."""
+    tool_environment: Mapping[str, str]
+    """What the compilers themselves need."""
+    is_launched: bool = True
+    """Whether the compilers go by way of `launch.sh`."""
+
+    def write(self, support: Sequence[Path]) -> None:
+        """Fills `folder`."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for each in support:
+            shutil.copyfile(each, self.folder / each.name)
+        (self.folder / TOOLCHAIN_FILE).write_text(self.toolchain_file, encoding="utf-8")
+        (self.folder / _CXX_LIBRARY).write_bytes(b"!<arch>\n")  # Empty until a link needs it.
+        if self.is_launched:
+            write_launcher(self.folder)
+            write_launched({self.cc, self.cxx}, self.folder)
+
+    def take_cxx_library(self, archive: Path) -> None:
+        shutil.copyfile(archive, self.folder / _CXX_LIBRARY)
+
+    @property
+    def compilers(self) -> dict[str, str]:
+        real = {"cc": self.cc, "cxx": self.cxx}
+        if not self.is_launched:
+            return real
+        return {name: str(launched(path, self.folder)) for name, path in real.items()}
 
     @property
     def placeholders(self) -> templates.Variables:
-        names = ("cc", "cxx", "ar", "cflags", "cxxflags", "ldflags", "ldlibs", "linker_script")
-        own = {name: getattr(self, name) for name in names}
+        names = ("ar", "cflags", "cxxflags", "ldflags", "ldlibs", "linker_script")
+        own = {name: getattr(self, name) for name in names} | self.compilers
         return own | {"cmake_toolchain_file": str(self.folder / TOOLCHAIN_FILE)}
 
     @property
     def environment(self) -> dict[str, str]:
         """Quoted for a shell where need be, which is what make and CMake expect."""
         words = {
-            "CC": [self.cc],
-            "CXX": [self.cxx],
+            "CC": [self.compilers["cc"]],
+            "CXX": [self.compilers["cxx"]],
             "AR": [self.ar] if self.ar else [],
             "CFLAGS": self.cflags,
             "CXXFLAGS": self.cxxflags,
@@ -77,7 +105,15 @@ class Handover:
             "CMAKE_C_ARCHIVE_FINISH": "<CMAKE_AR> s <TARGET>",
             "CMAKE_CXX_ARCHIVE_FINISH": "<CMAKE_AR> s <TARGET>",
         }
+        if self.is_launched:
+            steps = ("C_COMPILER", "CXX_COMPILER", "C_LINKER", "CXX_LINKER")
+            settings |= {f"CMAKE_{s}_LAUNCHER": str(self.folder / LAUNCHER.name) for s in steps}
         lines = [f"set({name} {_cmake_text(value)})" for name, value in settings.items()]
+        # CMake adds these to the flags above, and an object that is named twice does not link.
+        for name in ("CFLAGS", "CXXFLAGS", "LDFLAGS"):
+            ours = _cmake_text(self.environment[name])
+            lines.append(f'string(REPLACE {ours} "" _crossproof_rest "$ENV{{{name}}}")')
+            lines.append(f'set(ENV{{{name}}} "${{_crossproof_rest}}")')
         if self.ar:
             # The last two archive for INTERPROCEDURAL_OPTIMIZATION.
             for name in ("CMAKE_AR", "CMAKE_C_COMPILER_AR", "CMAKE_CXX_COMPILER_AR"):
@@ -106,6 +142,10 @@ def handover_for(
     ar, script = tools.expand([target.toolchain.ar, target.toolchain.linker_script or ""])
     link_flags = anchored(tools.link_flags(allow_shared=True), tools.cwd)
     wrap = [WRAP_MAIN] if runner.definition.standalone else []
+    libraries = tools.expand(target.toolchain.libraries)
+    if target.toolchain.cxx_library:
+        link_flags = (*link_flags, f"-L{folder}")  # For a build that says -lstdc++.
+        libraries.insert(0, str(folder / _CXX_LIBRARY))
     return Handover(
         cc=cc,
         cxx=cxx,
@@ -113,11 +153,12 @@ def handover_for(
         cflags=anchored([*cflags, *for_language(own, cxx=False)], tools.cwd),
         cxxflags=anchored([*cxxflags, *runner.cxxflags, *for_language(own, cxx=True)], tools.cwd),
         ldflags=(*link_flags, *wrap, *(str(folder / file.name) for file in support)),
-        ldlibs=tuple(tools.expand(target.toolchain.libraries)),
+        ldlibs=tuple(libraries),
         linker_script=script,
         system="Generic" if target.definition.bare_metal else "Linux",
         processor=processor_of(support[0]),
         folder=folder,
+        tool_environment=tools.env,
     )
 
 

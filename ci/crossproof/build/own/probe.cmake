@@ -31,11 +31,22 @@ function(crossproof_add_probe)
   add_executable(crossproof_probe EXCLUDE_FROM_ALL "${source}")
   target_link_options(crossproof_probe BEFORE PRIVATE "-Wl,--crossproof-start")
   target_link_libraries(crossproof_probe PRIVATE "${CROSSPROOF_ENGINE}")
-  foreach(kept IN LISTS CROSSPROOF_KEEP)
+  foreach(kept IN LISTS CROSSPROOF_KEEP CROSSPROOF_LINK_TOO)
     if(TARGET "${kept}")
       target_link_libraries(crossproof_probe PRIVATE "${kept}")
     endif()
   endforeach()
+  if(CROSSPROOF_LINK_WHOLE AND type STREQUAL "STATIC_LIBRARY")
+    target_link_libraries(crossproof_probe PRIVATE
+      -Wl,--whole-archive "$<TARGET_FILE:${CROSSPROOF_ENGINE}>" -Wl,--no-whole-archive)
+  endif()
+  # An engine is compiled as the library's own files are, since a definition may change a layout.
+  if(CROSSPROOF_PRIVATE_FLAGS)
+    target_include_directories(crossproof_probe PRIVATE
+      "$<TARGET_PROPERTY:${CROSSPROOF_ENGINE},INCLUDE_DIRECTORIES>")
+    target_compile_definitions(crossproof_probe PRIVATE
+      "$<TARGET_PROPERTY:${CROSSPROOF_ENGINE},COMPILE_DEFINITIONS>")
+  endif()
   set_target_properties(crossproof_probe PROPERTIES
     C_LINKER_LAUNCHER "/bin/sh;${answers}/record.sh"
     CXX_LINKER_LAUNCHER "/bin/sh;${answers}/record.sh")

@@ -2,16 +2,17 @@
 
 import json
 import re
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from crossproof.base.hashing import file_sha256, short_hash
+from crossproof.base.progress import Advance
 from crossproof.base.roots import Roots
 from crossproof.build.own.build_requests import EquippedRunner
-from crossproof.build.own.handover import TOOLCHAIN_FILE, Handover, handover_for
+from crossproof.build.own.compiler_cache import LAUNCHER, ccache_environment
+from crossproof.build.own.handover import Handover, handover_for
 from crossproof.build.toolchain import Toolchain
 from crossproof.execute.step import Limits, Outcome, Step
 from crossproof.execute.user_environment import joined, passed_on_with
@@ -27,12 +28,27 @@ _COMPLAINT = re.compile(
     re.MULTILINE,
 )
 _COMPILER_ERROR = re.compile(r":\d+: (?:fatal )?error: ")
+_HOW_FAR = re.compile(rb"^\[ *(\d{1,9})(?:/(\d{1,9})|%)\]", re.MULTILINE)
 _BUILD_SCRIPT_CHATTER = re.compile(r"\n  --- stdout\n.*?(?=\n  --- stderr|\Z)", re.DOTALL)
 
 
 class BuildFailed(Exception):
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
+
+
+class _Meter:
+    """Follows Ninja's `[12/340]` and the `[ 45%]` of CMake's makefiles."""
+
+    def __init__(self, advance: Advance) -> None:
+        self._advance = advance
+        self._percent = 0
+
+    def hear(self, output: bytes) -> None:
+        for done, total in _HOW_FAR.findall(output)[-1:]:
+            percent = min(100 * int(done) // max(int(total or 100), 1), 100)
+            self._advance(percent - self._percent)
+            self._percent = percent
 
 
 @dataclass(frozen=True)
@@ -58,16 +74,23 @@ class BuildTree:
         return joined(self.runner.definition.variables, self.tools.expand, separator)
 
     def run(
-        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], outputs: Sequence[Path] = ()
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        outputs: Sequence[Path] = (),
+        *,
+        is_long: bool = False,
     ) -> Outcome:
         """What it reads is unknown, so it always runs."""
         own_build = self.runner.definition.own_build
         assert own_build
         always = {"TMPDIR": str(self.handover.folder), "CROSSPROOF_TARGET": self.tools.target.name}
+        ccache = ccache_environment(self.workspace, self.runner)
         step = Step(
             argv,
             cwd,
-            env=passed_on_with(self.tools.env, always, env),
+            env=passed_on_with(self.tools.env, always, ccache, env),
             outputs=outputs,
             limits=Limits(seconds=own_build.timeout, output_bytes=64 << 20),
             tools=self.tools.digests,
@@ -75,7 +98,11 @@ class BuildTree:
             on_host=sys.executable in argv,
             roots=self.workspace.roots(self.tools.cwd),
         )
-        return self.workspace.executor.run(step)
+        if not is_long:
+            return self.workspace.executor.run(step)
+        label = f"Building runner {self.runner.name} for {self.tools.target.folder}"
+        with self.workspace.progress.task(label, 100, "percent") as advance:
+            return self.workspace.executor.run(replace(step, on_output=_Meter(advance).hear))
 
     def check(self, outcome: Outcome) -> str:
         """Raise BuildFailed, or return the log if the step warned of anything."""
@@ -91,7 +118,7 @@ class BuildTree:
 def open_tree(
     workspace: Workspace, roots: Roots, runner: EquippedRunner, support: Sequence[Path]
 ) -> BuildTree:
-    """Build tools overlook a new compiler, flag or linker script, so any change empties it."""
+    """Build tools overlook a new compiler, flag or linker script, so those changes empty it."""
     target = runner.base.target
     place = ("builds", target.folder, target.kind, runner.folder_name)
     folder = workspace.out.joinpath(*place)
@@ -103,10 +130,7 @@ def open_tree(
     may_reuse = workspace.cache.enabled and stamp_file.is_file()
     if not (may_reuse and stamp_file.read_text("ascii") == stamp):
         workspace.fresh_folder(*place)
-        handover.folder.mkdir(exist_ok=True)
-        for each in support:
-            shutil.copyfile(each, handover.folder / each.name)
-        (handover.folder / TOOLCHAIN_FILE).write_text(handover.toolchain_file, encoding="utf-8")
+        handover.write(support)
         stamp_file.write_text(stamp, encoding="ascii")
     tree.build.mkdir(exist_ok=True)
     return tree
@@ -115,14 +139,16 @@ def open_tree(
 def _stamp(tree: BuildTree, support: Sequence[Path]) -> str:
     script = [Path(tree.handover.linker_script)] if tree.handover.linker_script else []
     any_model = tree.with_variables({"model": "", "generated": "", "jobs": ""})
+    own_build = tree.runner.definition.own_build
+    assert own_build
     settings = [
         tree.handover.toolchain_file,
-        tree.runner.definition.model_dump_json(),
+        own_build.model_dump_json(exclude={"timeout", "target", "makes"}),
         any_model.variables(),
         tree.tools.env,
         tree.workspace.container_digest,
         {str(root): digest for root, digest in tree.tools.digests.items()},
-        [file_sha256(each) for each in (*support, *script) if each.is_file()],
+        [file_sha256(each) for each in (*support, *script, LAUNCHER) if each.is_file()],
     ]
     return short_hash(json.dumps(settings))
 

@@ -20,6 +20,7 @@ _COMMANDS = {
     "durations": "write or refresh the file that balances shards",
     "cache": "share the cache between CI jobs, through the private store",
     "toolchain": "list, remove, pin, push or export toolchains",
+    "flags": "print a target's compilers, flags and CMake toolchain file, for a shell",
     "target": "make a target from what clinfo printed on a board",
 }
 _EXIT_STATUSES = (

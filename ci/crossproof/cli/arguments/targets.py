@@ -1,9 +1,19 @@
-"""The command that makes targets."""
+"""The commands that make and describe targets."""
 
 from crossproof.cli.arguments import shared
 
 
 def add_flags(commands: shared.Commands) -> None:
+    flags = commands["flags"]
+    shared.add_target_flags(flags)
+    shared.add_out_flag(flags)
+    flags.add_argument(
+        "--standalone", action="store_true", help="link a program that has its own main"
+    )
+    flags.add_argument(
+        "--cxx-library", action="store_true", help="also build libstdc++, for bare metal"
+    )
+
     target = commands["target"]
     target.add_argument("action", choices=["import-clinfo"])
     target.add_argument("file", metavar="FILE", help="clinfo's output, or - for standard input")

@@ -184,7 +184,7 @@ class StandaloneRun(Schema):
 
     @model_validator(mode="after")
     def _is_sound(self) -> "StandaloneRun":
-        if bool(self.expectation) != bool(self.rules.outputs):
+        if bool(self.expectation) == self.rules.is_test_executable:
             raise ValueError("expected outputs and patterns to read them go together")
         if not (self.expectation or self.rules.test_pattern):
             raise ValueError("it has neither outputs to compare nor tests to count")

@@ -1,6 +1,7 @@
 """Follows values through a method, to find valid indices and quantisation steps."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,7 +29,9 @@ _MOVES = frozenset(
     }
 )
 _CASTS = frozenset({"aten::_to_copy.out", "dim_order_ops::_to_dim_order_copy.out"})
-_QUANTIZED = "quantized_decomposed::"
+# A backend's own, such as cadence::dequantize_per_tensor_asym8s, take the scale second too.
+_QUANTIZE = re.compile(r"\w+::quantize_per_")
+_DEQUANTIZE = re.compile(r"\w+::dequantize_per_")
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,9 @@ def output_step(method: Method, output: int) -> float | None:
     if origin.layer is None:
         return None
     layer = method.layers[origin.layer]
-    if layer.operator.startswith(f"{_QUANTIZED}quantize_per_"):
+    if _QUANTIZE.match(layer.operator):
         return 1
-    if not layer.operator.startswith(f"{_QUANTIZED}dequantize_per_"):
+    if not _DEQUANTIZE.match(layer.operator):
         return None
     scale = _argument(method, layer, 1)
     if isinstance(scale, Tensor) and scale.constant is not None and scale.constant.size:

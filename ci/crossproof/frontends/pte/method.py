@@ -7,25 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from crossproof.base.errors import UsageError
-from crossproof.frontends.pte.flatbuffer import Corrupt, FlatTable
 from crossproof.frontends.pte.pte_file import PteFile, item, open_container, too_new
+from crossproof.tensors.bundled_program import SCALAR_TYPES, is_bundled, read_bundled
+from crossproof.tensors.flatbuffer import Corrupt, FlatTable
 from crossproof.tensors.spec import Array, numpy_dtype
 
-_DTYPES = {
-    0: "uint8",
-    1: "int8",
-    2: "int16",
-    3: "int32",
-    4: "int64",
-    5: "float16",
-    6: "float32",
-    7: "float64",
-    11: "bool",
-    15: "bfloat16",
-    27: "uint16",
-    28: "uint32",
-    29: "uint64",
-}
 _INT, _BOOL, _DOUBLE, _TENSOR, _STRING = range(2, 7)
 _TENSOR_LIST, _OPTIONAL_TENSOR_LIST = 10, 11
 _KERNEL_CALL, _DELEGATE_CALL, _LAST_INSTRUCTION = 1, 2, 5
@@ -45,7 +31,7 @@ class Tensor:
 
     @property
     def dtype(self) -> str | None:
-        return _DTYPES.get(self.scalar_type)
+        return SCALAR_TYPES.get(self.scalar_type)
 
 
 @dataclass(frozen=True)
@@ -65,6 +51,7 @@ class KernelCall:
     arguments: tuple[int, ...] = ()
     """Positions in the method's `values`, as are the results. A trace numbers tensors so too."""
     results: tuple[int, ...] = ()
+    delegate: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +72,7 @@ class Method:
 
 def read_method(path: Path) -> Method:
     try:
-        data = path.read_bytes()
+        data = read_bundled(path).program if is_bundled(path) else path.read_bytes()
     except OSError as error:
         raise UsageError(f"Cannot read {path.name}: {error.strerror}.") from error
     return parse_method(data, path.name)
@@ -112,16 +99,17 @@ def _method(container: PteFile, name: str) -> Method:
         for chain in table.children(5)
         for each in chain.children(2)
     ]
+    delegates = tuple(delegate.text(0) for delegate in table.children(7))
     return Method(
         name=table.text(0),
         values=values,
         inputs=_ids(table.integers(3, "i"), values),
         outputs=_ids(table.integers(4, "i"), values),
         layers=tuple(
-            _layer(body, operators, values) if tag == _KERNEL_CALL else KernelCall("")
+            _layer(body, operators, values) if tag == _KERNEL_CALL else _other(tag, body, delegates)
             for tag, body in instructions
         ),
-        delegates=tuple(delegate.text(0) for delegate in table.children(7)),
+        delegates=delegates,
         has_control_flow=any(tag > _DELEGATE_CALL for tag, _ in instructions),
     )
 
@@ -162,8 +150,8 @@ def _tensor(table: FlatTable, container: PteFile) -> Tensor:
     stored, place, extra = table.integer(5, "I"), table.child(6), table.child(9)
     external = extra is not None and extra.integer(2, "B")
     constant = None
-    if stored and not place and not external and scalar_type in _DTYPES:
-        dtype = numpy_dtype(_DTYPES[scalar_type])
+    if stored and not place and not external and scalar_type in SCALAR_TYPES:
+        dtype = numpy_dtype(SCALAR_TYPES[scalar_type])
         constant = np.frombuffer(
             container.constant(stored, math.prod(shape) * dtype.itemsize), dtype
         )
@@ -175,6 +163,11 @@ def _tensor(table: FlatTable, container: PteFile) -> Tensor:
         place=(place.integer(0, "I"), place.integer(1, "I")) if place else None,
         constant=constant,
     )
+
+
+def _other(tag: int, body: FlatTable, delegates: tuple[str, ...]) -> KernelCall:
+    is_delegate = tag == _DELEGATE_CALL
+    return KernelCall("", delegate=item(delegates, body.integer(0, "i")) if is_delegate else "")
 
 
 def _layer(call: FlatTable, operators: list[str], values: tuple[Value, ...]) -> KernelCall:

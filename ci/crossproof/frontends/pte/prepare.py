@@ -8,12 +8,11 @@ from crossproof.base.locations import data_root
 from crossproof.base.wording import counted
 from crossproof.config.project import Model
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
-from crossproof.frontends.pte.memory_plan import arena_plan
-from crossproof.frontends.pte.method import Method, TensorList, read_method
+from crossproof.frontends.pte.describe import network_of, unbundled
+from crossproof.frontends.pte.method import Method, read_method
 from crossproof.frontends.pte.replacements import replacements, table_source
 from crossproof.frontends.pte.signature import interface_problems, signature_of
 from crossproof.frontends.serve import Unsupported, serve
-from crossproof.tensors.layers import Layer, Network
 
 OPERATOR_LIST = data_root() / "runners" / "pte" / "operators.h"
 TABLE_SOURCE = "replacements.c"
@@ -36,35 +35,10 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         sources=(TABLE_SOURCE,) if kernels else (),
         reads=(str(OPERATOR_LIST),),
         warnings=tuple(_warnings(method)),
-        network=_network(method, kernels),
+        model=unbundled(Path(job.path), folder),
+        network=network_of(method, kernels),
         layer_reference=_layer_reference(job.settings, kernels),
     )
-
-
-def _network(method: Method, kernels: Mapping[str, str]) -> Network:
-    """The layers, by the numbers in faults and traces. `kernels` has the model's own functions."""
-    layers = []
-    written: set[int] = set()
-    for number, layer in enumerate(method.layers):
-        kernel = kernels.get(layer.operator)
-        layers.append(
-            Layer(
-                number=number,
-                operator=layer.operator,
-                reads=tuple(sorted(written.intersection(_tensors(method, layer.arguments)))),
-                writes=layer.results,
-                note=f"your kernel {kernel}" if kernel else "",
-            )
-        )
-        written.update(layer.results)
-    outputs = tuple(each if each in written else None for each in method.outputs)
-    return Network(layers=tuple(layers), outputs=outputs, arena=arena_plan(method))
-
-
-def _tensors(method: Method, arguments: tuple[int, ...]) -> Iterator[int]:
-    for each in arguments:
-        value = method.values[each]
-        yield from value.ids if isinstance(value, TensorList) else (each,)
 
 
 def _layer_reference(settings: Model, kernels: Mapping[str, str]) -> LayerReference:

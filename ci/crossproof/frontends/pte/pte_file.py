@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from crossproof.base import git_lfs
 from crossproof.base.errors import UsageError
-from crossproof.frontends.pte.flatbuffer import Corrupt, FlatTable, unpack
+from crossproof.tensors.flatbuffer import Corrupt, FlatTable, unpack
 
 T = TypeVar("T")
 

@@ -15,14 +15,15 @@ from crossproof.frontends.serve import serve
 from crossproof.frontends.tflite.graph import Operator, Subgraph, Tensor
 from crossproof.frontends.tflite.lowering.movement import reshape
 from crossproof.frontends.tflite.memory import Memory, plan_memory
+from crossproof.frontends.tflite.network import network_of, short_name
 from crossproof.frontends.tflite.reader import read_model
 from crossproof.frontends.tflite.replacements import replacements
-from crossproof.frontends.tflite.schedule import reads, schedule
+from crossproof.frontends.tflite.schedule import schedule
 from crossproof.frontends.tflite.schema import load_schema
 from crossproof.frontends.tflite.signature import signature_of
 from crossproof.frontends.tflite.source import model_source
 from crossproof.frontends.tflite.steps import Step, steps_for
-from crossproof.tensors.layers import NO_LAYER, ArenaPlan, ArenaTensor, Layer, Network
+from crossproof.tensors.layers import NO_LAYER, ArenaPlan, ArenaTensor
 from crossproof.tensors.state import StatePairs, state_pairs
 
 SOURCE = "model.c"
@@ -33,7 +34,9 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     order = schedule(model)
     own = replacements(job.settings, {each.name for each in order.main})
     steps = steps_for(order, own)
-    signature, network = signature_of(model), _network(model.subgraphs[0], steps)
+    signature = signature_of(model)
+    functions = {operator: each.function for operator, each in own.items()}
+    network = network_of(model.subgraphs[0], order.main, functions)
     warnings = [each.call.warning for each in steps if each.call.warning]
     warnings += _state_warnings(model.subgraphs[0], state_pairs(job.settings.state, signature))
     graph, copies = _with_outputs_of_its_own(model.subgraphs[0])
@@ -41,7 +44,7 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     memory = plan_memory(graph, steps)
     source, weights = model_source(graph, signature, steps, memory)
     (folder / SOURCE).write_text(source, encoding="ascii")
-    symbols = {symbol: _short_name(tensor) or symbol for symbol, tensor in weights.items()}
+    symbols = {symbol: short_name(tensor) or symbol for symbol, tensor in weights.items()}
     return Prepared(
         signature=signature,
         sources=(SOURCE,),
@@ -75,39 +78,11 @@ def _with_outputs_of_its_own(graph: Subgraph) -> tuple[Subgraph, list[Step]]:
     return replace(graph, outputs=outputs), [Step(each, reshape(each)) for each in operators]
 
 
-def _network(graph: Subgraph, steps: Sequence[Step]) -> Network:
-    layers = []
-    written: set[Tensor] = set()
-    varying = set(graph.inputs)
-    for step in steps:
-        operator, given = step.operator, reads(step.operator)
-        if any(each in varying or each.is_variable for each in given):
-            varying.update(operator.outputs)
-        if not step.is_setup:
-            layers.append(
-                Layer(
-                    number=operator.number,
-                    operator=operator.name,
-                    name=_short_name(step.traced[0]) if step.traced else "",
-                    reads=tuple(each.number for each in given if each in written),
-                    writes=tuple(each.number for each in step.traced),
-                    note=f"your kernel {step.replacement.function}" if step.replacement else "",
-                    is_exact=all(each.dtype != "float32" for each in operator.outputs),
-                )
-            )
-        written.update(step.traced)
-    return Network(
-        layers=tuple(layers),
-        outputs=tuple(each.number if each in written else None for each in graph.outputs),
-        fixed=tuple(index for index, each in enumerate(graph.outputs) if each not in varying),
-    )
-
-
 def _arena_plan(memory: Memory, steps: Sequence[Step]) -> ArenaPlan:
     names: dict[int, str] = {}
     for owner, block in memory.block_of.items():
         if isinstance(owner, Tensor):
-            names.setdefault(block, _short_name(owner) or f"tensor {owner.number}")
+            names.setdefault(block, short_name(owner) or f"tensor {owner.number}")
     tensors = (
         ArenaTensor(
             name=names.get(index, "scratch"), offset=memory.arena.offsets[index], **vars(block)
@@ -116,11 +91,6 @@ def _arena_plan(memory: Memory, steps: Sequence[Step]) -> ArenaPlan:
     )
     layers = tuple(each.operator.number for each in steps)
     return ArenaPlan(size=memory.arena.size, steps=layers, tensors=tuple(tensors))
-
-
-def _short_name(tensor: Tensor) -> str:
-    """The converter joins the names of all that it has fused with semicolons."""
-    return "".join(filter(str.isprintable, tensor.name.partition(";")[0]))[-80:]
 
 
 if __name__ == "__main__":

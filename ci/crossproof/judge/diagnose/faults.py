@@ -10,7 +10,7 @@ from crossproof.base.schema import format_size
 from crossproof.base.wording import amount, counted
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.backtrace import RECURSION_DEPTH, Backtrace, backtrace
-from crossproof.judge.diagnose.symbols import Symbols, consult
+from crossproof.judge.diagnose.symbols import Symbols, consult, if_stripped
 from crossproof.judge.diagnose.unwind import Snapshot, unwinder
 from crossproof.tensors.layers import Network
 
@@ -75,8 +75,8 @@ def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> 
     if fault.cause == "abort" and _ASSERTION.search(console):
         cause = "failed assertion"
     pc = fault.number("pc")
-    where = trace.where or (f" at address {pc:#x}" if pc and not noticed_late else "")
-    lines = [f"Fault: {cause}{where}.", *particulars]
+    where = trace.where or (f" with the pc at {pc:#x}" if pc and not noticed_late else "")
+    lines = [f"Fault: {cause}{where}.", *particulars, *if_stripped(image)]
     if "layer" in fault.fields and not noticed_late:
         lines.append(f"It was running {network.describe(fault.number('layer'))}.")
     message = "\n".join([*lines, *trace.lines])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.backtrace import Backtrace, backtrace
-from crossproof.judge.diagnose.symbols import Symbols, consult
+from crossproof.judge.diagnose.symbols import Symbols, consult, if_stripped
 from crossproof.judge.diagnose.unwind import Snapshot
 from crossproof.records import Position
 from crossproof.tensors.layers import NO_LAYER, Network
@@ -39,8 +39,9 @@ def explain_hang(
     if stuck:
         usual = Counter(each.lead for each in traces if each.lead).most_common(1)[0][0]
         trace = next(each for each in traces if each.lead == usual)
-    where = trace.where or f" at address {recent[-1].pc:#x}"
+    where = trace.where or f" with the pc at {recent[-1].pc:#x}"
     lines.append(f"It was {'spinning' if stuck else 'last seen'}{where}.")
+    lines += if_stripped(image)
     if layers[-1] != NO_LAYER:
         lines.append(f"It was running {network.describe(layers[-1])}.")
     if advancing:

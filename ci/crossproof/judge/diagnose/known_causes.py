@@ -11,18 +11,19 @@ _EXCEPTIONS = (
     "C++ exceptions and unwinding are not in this build. Compile this code with -fno-exceptions, "
     "and report errors by value."
 )
+_OFF = "That is off, as it is in most firmware. If yours has it, add {} to the `flags`."
 _SYSTEM = (
     "This C library has no such call: it needs an operating system, and bare metal has none. "
     "Leave the call out of this build, or define a stub."
 )
 _SYSTEM_CALLS = """
-accept access alarm bind chdir chmod chown clock_getres clock_gettime closedir connect dlclose
+accept access alarm bind chdir chmod chown clock_getres closedir connect dlclose
 dlerror dlopen dlsym dup dup2 execv execve execvp fcntl fdatasync fork fstat fsync ftruncate
-getaddrinfo getcwd getentropy geteuid getpagesize getrandom getrlimit getrusage gettimeofday getuid
-ioctl isatty link listen lstat madvise mkdir mlock mmap mprotect munlock munmap nanosleep openat
+getaddrinfo getcwd getentropy geteuid getpagesize getrandom getrlimit getrusage getuid
+ioctl isatty link listen lstat madvise mkdir mlock mmap mprotect munlock munmap openat
 opendir pclose pipe poll popen pread pwrite readdir readlink realpath recv rename rmdir select send
-sigaction sigprocmask sleep socket stat symlink syscall sysconf system times truncate uname unlink
-usleep wait waitpid
+sigaction sigprocmask socket stat symlink syscall sysconf system truncate uname unlink
+wait waitpid
 """
 
 _SYMBOLS = (
@@ -53,11 +54,11 @@ _SYMBOLS = (
         r"vtable for __cxxabiv1::.*|__dynamic_cast|__cxa_bad_(?:cast|typeid)",
         "Run-time type information is not in this build. Compile this code with -fno-rtti.",
     ),
-    (rf"_?(?:{'|'.join(_SYSTEM_CALLS.split())})(?:_r|64)?|std::(?:chrono|filesystem)::.*", _SYSTEM),
+    (rf"_?(?:{'|'.join(_SYSTEM_CALLS.split())})(?:_r|64)?|std::filesystem::.*", _SYSTEM),
     (
         r"(?:[\w:<>,*& ]+ )?std::.*|__gnu_cxx::.*",
-        "This lives in libstdc++ itself, and the build has little more than its headers. "
-        "Containers work; streams and locales do not.",
+        "It belongs to a C++ library that this target does not link. "
+        "If this code was built elsewhere, rebuild it against the target's own headers.",
     ),
     (
         r"_impure_ptr|__errno|_ctype_|__errno_location|__ctype_\w+_loc|__\w+_chk",
@@ -69,8 +70,8 @@ _SYMBOLS = (
     ),
 )
 _DIAGNOSTICS = (
-    (r"exception handling disabled|with exceptions disabled", _EXCEPTIONS),
-    (r"with .-fno-rtti.", "Run-time type information is off in this build."),
+    (r"exception handling disabled|with exceptions disabled", _OFF.format("-fexceptions")),
+    (r"with .-fno-rtti.", _OFF.format("-frtti")),
     (
         r"(?:pthread|threads|semaphore|omp)\.h: No such file|'pthread_\w+'"
         r"|'(?:\w*mutex|j?thread|condition_variable)' (?:in namespace|is not a member of) 'std'",

@@ -129,6 +129,16 @@ def consult(image: Path, question: Callable[[Symbols], T], otherwise: T) -> T:
     return otherwise
 
 
+def if_stripped(image: Path) -> list[str]:
+    """A line to say so, if it is."""
+    if consult(image, lambda symbols: symbols.elf.has_section(".symtab"), True):
+        return []
+    return [
+        "The image is stripped, so no function or line can be named. "
+        "Leave `strip` out of its build, or have `makes` name the file from before it."
+    ]
+
+
 @lru_cache(maxsize=4)
 def _opened(image: Path, modified: int) -> Symbols:
     return Symbols(image.read_bytes())

@@ -59,7 +59,8 @@ def stored_outputs(stimulus: Stimulus, question: Question) -> list[Call] | Failu
                 f"no outputs are stored for the input set '{name}'.",
                 f"Add `{name}: FILE` to `reference.outputs`, or drop that set from `inputs`.",
             )
-        calls, _ = read_calls(files, question.prepared.signature.outputs, "output")
+        specs = question.prepared.signature.outputs
+        calls, _ = read_calls(files, specs, "output", case=stimulus.input_set.case)
         made = len(question.calls)
         if len(calls) > made or (len(calls) < made and question.feed.is_as_asked):
             raise UsageError(

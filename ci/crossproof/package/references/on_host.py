@@ -64,6 +64,7 @@ class HostReferences:
             return outcome  # It is the model's own fault, and would be on any target.
         image = self._host.build.wait_for_images()[pair]
         hints = () if isinstance(image, Failure) or outcome.cause else image.hints
+        hints += _own_operators_hint(stimulus.program, outcome.message)
         update = {"status": "error", "message": "\n".join([outcome.message, *hints]), "checks": ()}
         failure = outcome.model_copy(update=update)
         return failure if failure.cause else failure.reworded(f"The reference ({source}) failed. ")
@@ -99,6 +100,16 @@ class HostReferences:
             streams += [] if isinstance(end, Failure) else [end.stream]
         runs = [list(map(Computed, each.calls, each.traces)) for each in streams]
         return keep(self._work, stimulus, question, runs, f"{source}, {cpu_name()}", source)
+
+
+def _own_operators_hint(program: Program, message: str) -> tuple[str, ...]:
+    other = (program.reference or program).runner_name
+    if not (program.runner.engine and other != program.runner_name and "has no kernel" in message):
+        return ()
+    name = program.runner_name
+    return (
+        f"To compare with your own kernels on the host, give {name} `reference_runner: {name}`.",
+    )
 
 
 def _calls_to_trace(ready: Ready, question: Question) -> int:

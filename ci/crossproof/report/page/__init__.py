@@ -31,7 +31,7 @@ _FIELDS = {
         "partial",
         "tests",
     ),
-    *("checks", "waived", "calls", "notes", "growth"),
+    *("checks", "waived", "calls", "notes", "growth", "test_results"),
 }
 
 

@@ -37,6 +37,21 @@ function factsOf(item, limits) {
   ].filter(([, value]) => value);
 }
 
+function testsOf(tests) {
+  if (!tests?.length) return null;
+  const host = el("div");
+  const rank = (test) => ["pass", "skip"].indexOf(test.status);
+  paged(host, "tests", [...tests].sort((a, b) => rank(a) - rank(b)), (page) => table(
+    [column("Test"), column("Result")],
+    page.map((test) => el("tr", {},
+      el("th", { scope: "row" }, test.name),
+      el("td", {},
+        el("span", { class: `chip ${toneOf(test.status)}` }, mark(test.status), test.status),
+        test.message && el("pre", {}, test.message)))),
+  ));
+  return el("section", { class: "tests" }, el("h3", {}, "Tests"), host);
+}
+
 function detailOf(item, limits) {
   const facts = factsOf(item, limits);
   return [
@@ -48,6 +63,7 @@ function detailOf(item, limits) {
     item.message && el("pre", {}, item.message),
     (item.warnings ?? []).map((warning) => el("p", { class: "warning" }, `Warning: ${warning}`)),
     item.command && commandBox(item.command),
+    testsOf(item.test_results),
     callPlot(item.error_by_call),
     (item.details?.outputs ?? []).map(outputPlot),
     layerPlot(item.details?.layers),

@@ -3,18 +3,25 @@
 from crossproof import records
 from crossproof.formats.bundle.archive import Bundle
 from crossproof.formats.bundle.manifest import BundledCase, Expectation, StandaloneRun
-from crossproof.formats.results import Failure, Result
+from crossproof.formats.results import Details, Failure, ReportedTest, Result
 from crossproof.judge.costs.budgets import check_budget
 from crossproof.judge.costs.measuring import Measured, measure
 from crossproof.judge.tolerance import with_atols
-from crossproof.judge.verdict import ALL_WAIVED, apply_xfail, judge_failure, result_for
+from crossproof.judge.verdict import (
+    ALL_WAIVED,
+    apply_xfail,
+    failed_result,
+    judge_failure,
+    result_for,
+)
 from crossproof.run.case import invocation_of
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
 from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone import printout
 from crossproof.run.standalone.comparison import Verdict, compare_printed
-from crossproof.run.standalone.ending import Finished, read_standalone_ending
+from crossproof.run.standalone.ending import Finished, plain_text, read_standalone_ending
+from crossproof.run.standalone.frameworks import read_suite
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import describe
 
@@ -35,15 +42,33 @@ def run_standalone_case(
     def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
         end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran)
         if isinstance(end, Failure):
-            return judge_failure(case, end), end
-        measured = measure(work.image.footprint, end.stream, _model_size(bundle, work), tensors=0)
-        return _judge(case, work.expectation, end, expected, measured), end
+            result = failed_result(case, end)
+        else:
+            size = _model_size(bundle, work)
+            measured = measure(work.image.footprint, end.stream, size, tensors=0)
+            result = _judge(case, work.expectation, end, expected, measured)
+        if work.rules.is_test_executable and not isinstance(ran, Failure):
+            result = _with_each_test(result, ran.outcome.output)
+        return result, end
 
     (result, end), access = launch_sparing_own_traps(device.with_last_driver(), invocation, judge)
-    result = access.noted_in(result)
-    if isinstance(end, Finished):
-        result = apply_xfail(case, result)
-    return result, work.image.log + end.log
+    return apply_xfail(case, access.noted_in(result)), work.image.log + end.log
+
+
+def _with_each_test(result: Result, output: str) -> Result:
+    if (suite := read_suite(plain_text(output))) is None:
+        return result
+    tests, message, details = suite.tests, result.message, result.details
+    if result.failed and suite.running:
+        source = details and details.source
+        unended = ReportedTest(name=suite.running, status="fail", message=message, source=source)
+        headline, *rest = message.split("\n")
+        message = "\n".join([headline, f"It was running the test {suite.running}.", *rest])
+        tests = [*tests, unended]
+    elif result.status == "mismatch" and suite.failures:
+        details = Details(source=suite.failures[0].source)
+    changes = {"test_results": tuple(tests), "message": message, "details": details}
+    return result.model_copy(update=changes)
 
 
 def _model_size(bundle: Bundle, work: StandaloneRun) -> int:

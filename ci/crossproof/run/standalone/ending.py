@@ -1,7 +1,7 @@
 """Holds a standalone program's ending, and what it printed, to its rules."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -16,6 +16,7 @@ from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import abnormal_end
 from crossproof.run.invocation import Invocation
+from crossproof.run.standalone.frameworks import Suite, read_suite
 from crossproof.run.standalone.numbers import Unreadable
 from crossproof.run.standalone.printout import Printed, read_outputs
 from crossproof.tensors.spec import OutputSpec
@@ -69,30 +70,56 @@ def read_standalone_ending(
 
 
 def _read(outcome: Outcome, rules: ConsoleRules, specs: Sequence[OutputSpec]) -> Finished:
-    text = _COLOUR.sub("", outcome.output).replace("\r\n", "\n")
+    text = plain_text(outcome.output)
     console, said = Searcher(text), last_words(text)
-    tests = _count_tests(console, rules.test_pattern) if rules.test_pattern else None
+    suite = read_suite(text) if rules.is_test_executable else None
+    tests = suite.passed if suite else None
+    if rules.test_pattern:
+        tests = _count_tests(console, rules.test_pattern)
+    if suite and suite.has_failed:  # Whatever its exit status, which a `main` may have dropped.
+        problem = "\n".join(suite.describe_failures()) or f"{suite.framework} failed.{said}"
+        return Finished(problem, tests_failed=True, tests=tests)
     complaints = [] if outcome.ok else [f"It {outcome.summary}."]
     forbidden = _forbidden(console, rules.forbid)
     if complaints or forbidden:
         problem = "\n".join([*forbidden, *complaints]) + ("" if forbidden else said)
-        return Finished(problem, tests_failed=not rules.outputs, tests=tests)
+        return Finished(problem, tests_failed=rules.is_test_executable, tests=tests)
     complaints = [
         f"Nothing that it printed matches '{pattern}', in `require`."
         for pattern in rules.require
         if next(console.lines(pattern), None) is None
     ]
-    if tests is not None and tests < (least := rules.min_tests or 1):
-        complaints.append(
-            f"It reported {counted(tests, 'test')}, by '{rules.test_pattern}', and `min_tests` "
-            f"is {least:,}."
-        )
+    complaints += _too_few(rules, suite, tests)
     if complaints:
         return Finished("\n".join(complaints) + (said or "\nIt printed nothing."), tests=tests)
     try:
         return Finished(outputs=read_outputs(console, rules, specs), tests=tests)
     except Unreadable as error:
         return Finished(str(error) + (said or "\nIt printed nothing."), tests=tests)
+
+
+def plain_text(output: str) -> str:
+    return _COLOUR.sub("", output).replace("\r\n", "\n")
+
+
+def _too_few(rules: ConsoleRules, suite: Suite | None, tests: int | None) -> Iterator[str]:
+    least = rules.min_tests or 1
+    if rules.test_pattern:
+        if (tests or 0) < least:
+            reported = f"{counted(tests or 0, 'test')}, by '{rules.test_pattern}'"
+            yield f"It reported {reported}, and `min_tests` is {least:,}."
+    elif suite is None:
+        if rules.is_test_executable or rules.min_tests:
+            yield (
+                "It printed neither GoogleTest's results nor Unity's, so nothing shows that it "
+                "tested anything.\nUnder `standalone`, give `outputs`, or `test_pattern` and "
+                "`min_tests`."
+            )
+    elif not suite.is_finished:
+        yield f"It left before {suite.framework} had printed its totals."
+    elif suite.passed < least:
+        wanted = f", and `min_tests` is {least:,}" if rules.min_tests else ""
+        yield f"{suite.framework} passed {counted(suite.passed, 'test')}{wanted}."
 
 
 def _forbidden(console: Searcher, patterns: Sequence[str]) -> list[str]:

@@ -22,6 +22,11 @@ class Unreadable(Exception):
     """A printout cannot be read as outputs. Its text is a sentence that says why."""
 
 
+def is_number(word: str) -> bool:
+    forms, lower = (_DECIMAL, _HEXADECIMAL, _NOT_FINITE), word[:_LONGEST_NUMBER].lower()
+    return lower in ("true", "false") or any(form.fullmatch(lower) for form in forms)
+
+
 def read_numbers(words: Sequence[str], dtype: str, rules: ConsoleRules) -> Array:
     """Three rows: each number, and the least and greatest values that print like it."""
     if too_long := [word for word in words if len(word) > _LONGEST_NUMBER]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,13 +11,16 @@ from crossproof import records
 from crossproof.config.patterns import Searcher, groups_of
 from crossproof.config.standalone import ConsoleRules
 from crossproof.judge.compare import output_label
-from crossproof.run.standalone.numbers import Unreadable, read_numbers
+from crossproof.run.standalone.numbers import Unreadable, is_number, read_numbers
 from crossproof.tensors.spec import Array, OutputSpec, describe, numpy_dtype
 
 _WORD = re.compile(r"\.\.\.|…|(?:(?!\.\.\.(?!\.))[^\s,;|\[\](){}…])+")
 _ELLIPSES = ("...", "…")
 _PARTS = 4
 _EXCESS_COUNTED = 100_000
+
+_Piece = dict[str, str]
+"""Some numbers under "", and perhaps the `index` of the first."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,12 @@ def read_outputs(
     console: Searcher, rules: ConsoleRules, specs: Sequence[OutputSpec]
 ) -> list[Printed]:
     """Raises Unreadable."""
-    pieces: list[list[dict[str, str]]] = [[] for _ in specs]
-    for position, pattern in enumerate(rules.outputs):
-        matches = list(console.groups(pattern))
-        if not matches:
-            raise Unreadable(f"Nothing that it printed matches '{pattern}', in `outputs`.")
-        is_numbered = "output" in groups_of(pattern)
-        for match in matches:
-            number = _position(match.get("output", "")) if is_numbered else position
-            if number >= len(specs):
-                raise Unreadable(f"It printed an output {number}, which the model does not have.")
-            pieces[number].append(match)
+    pieces: list[list[_Piece]] = [[] for _ in specs]
+    header = rules.output_header
+    for number, piece in _under(header, console) if header else _matched(rules.outputs, console):
+        if number >= len(specs):
+            raise Unreadable(f"It printed an output {number}, which the model does not have.")
+        pieces[number].append(piece)
     outputs = []
     for number, spec in enumerate(specs):
         try:
@@ -76,13 +74,44 @@ def read_outputs(
     return outputs
 
 
+def _matched(patterns: Sequence[str], console: Searcher) -> Iterator[tuple[int, _Piece]]:
+    for position, pattern in enumerate(patterns):
+        matches = list(console.groups(pattern))
+        if not matches:
+            raise Unreadable(f"Nothing that it printed matches '{pattern}', in `outputs`.")
+        is_numbered = "output" in groups_of(pattern)
+        for match in matches:
+            yield _position(match.get("output", "")) if is_numbered else position, match
+
+
+def _under(header: str, console: Searcher) -> Iterator[tuple[int, _Piece]]:
+    sections = list(console.sections(header))
+    if not sections:
+        raise Unreadable(f"Nothing that it printed matches '{header}', in `output_header`.")
+    for position, (groups, text) in enumerate(sections):
+        number = _position(groups.get("output", "")) if groups_of(header) else position
+        yield number, {"": " ".join(_column(text))}
+
+
+def _column(text: str) -> Iterator[str]:
+    """The number that ends each line, for as long as all that comes before it looks the same."""
+    first = None
+    for line in filter(str.strip, text.splitlines()):
+        *prefix, last = line.split()
+        look = re.sub(r"\d+", "0", " ".join(prefix))
+        first = look if first is None else first
+        if look != first or not (is_number(last.rstrip(",;")) or last in _ELLIPSES):
+            return
+        yield last
+
+
 def _position(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,12}", text.strip()):
         raise Unreadable(f"'{text[:60]}' is not an index.")
     return int(text)
 
 
-def _output(pieces: Sequence[dict[str, str]], spec: OutputSpec, rules: ConsoleRules) -> Printed:
+def _output(pieces: Sequence[_Piece], spec: OutputSpec, rules: ConsoleRules) -> Printed:
     size = math.prod(spec.shape)
     words: list[str] = []
     positions: list[int] = []

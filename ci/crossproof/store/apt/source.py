@@ -4,8 +4,10 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from wcmatch import glob
+
 from crossproof.base.errors import EnvironmentFailure
-from crossproof.config.recipe import AptSource
+from crossproof.config.recipe import AptSource, InnerArchive
 from crossproof.execute.step import Step
 from crossproof.store.apt.client import Apt
 from crossproof.store.apt.download import download
@@ -14,6 +16,8 @@ from crossproof.store.context import Context
 from crossproof.store.locks import locked
 from crossproof.store.receipt import files_under
 from crossproof.store.tree import UnpackedPackage, parents
+from crossproof.store.trim import GLOB_FLAGS, matching
+from crossproof.store.unpack import unpack
 
 _ALIASES_OF_USR = ("bin", "sbin", "lib", "lib64")
 
@@ -27,8 +31,20 @@ def fetch(name: str, source: AptSource, work: Path, context: Context) -> list[Un
             folder = work / deb.package.sha256
             _unpack(archive, folder, context)
             unpacked.append(UnpackedPackage(folder, deb.package))
+            if source.unpack:
+                unpacked += _inner(source.unpack, unpacked[-1], context)
             advance(deb.size)
     return unpacked
+
+
+def _inner(inner: InnerArchive, outer: UnpackedPackage, context: Context) -> list[UnpackedPackage]:
+    wanted = glob.compile(inner.members, flags=GLOB_FLAGS).match
+    found = []
+    for index, name in enumerate(sorted(matching([inner.archive], files_under(outer.folder)))):
+        folder = outer.folder.with_name(f"{outer.folder.name}-{index}")
+        unpack(outer.folder / name, folder, shown=name, checkpoint=context.pause, wanted=wanted)
+        found.append(UnpackedPackage(folder, None, is_system_root=False))
+    return found
 
 
 def _obtain(name: str, source: AptSource, folder: Path, context: Context) -> dict[Deb, Path]:

@@ -1,4 +1,4 @@
-// There is no libstdc++ to link, so the headers must make std::string's code themselves.
+// The headers make std::string's code themselves, so that a program with strings needs no library.
 #pragma GCC system_header
 #include_next <bits/c++config.h>
 
