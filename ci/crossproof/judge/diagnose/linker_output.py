@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from crossproof.judge.diagnose.places import Place, tidy_path
+from crossproof.judge.diagnose.plain_names import plain_name, without_arguments
 
 _QUOTED = r"[`'\u2018](.+)['\u2019]"
 _PROGRAM = re.compile(r"^(?:.*?/)?[\w.+-]*\bld(?:\.\w+)?: ")
@@ -30,13 +31,6 @@ class UndefinedReference:
     """False for one that was placed by its section alone, as from a literal pool."""
 
 
-def _bare(function: str) -> str:
-    """Without a C++ function's parameters and template arguments."""
-    while (shorter := re.sub(r"(?<!operator)(?:<[^<>]*>|\([^()]*\))", "", function)) != function:
-        function = shorter
-    return function.removesuffix(" const")
-
-
 def without_program(line: str) -> str:
     return _PROGRAM.sub("", line, count=1)
 
@@ -46,12 +40,12 @@ def undefined_references(output: str) -> Iterator[UndefinedReference]:
     for text in output.splitlines():
         line = without_program(text)
         if context := _CONTEXT.fullmatch(line):
-            owner, function = context[1], _bare(context[2])
+            owner, function = context[1], without_arguments(context[2])
         elif (found := _UNDEFINED.fullmatch(line)) and (where := _WHERE.fullmatch(found[1])):
             if where["object"]:
                 owner, function = where["object"], ""
             section = _FUNCTION_SECTION.fullmatch(where["section"] or "")
-            name = function or (section[1] if section else "")
+            name = function or (plain_name(section[1]) if section else "")
             file = tidy_path(where["file"]) if where["file"] else ""
             yield UndefinedReference(
                 found[2], owner, Place(name, file, int(where["line"] or 0)), bool(function)

@@ -4,14 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from crossproof.base.wording import at_most, counted, indented
 from crossproof.execute.step import Step
 from crossproof.formats.results import SourceLine
 from crossproof.judge.diagnose.known_causes import cause_of_symbol
 from crossproof.judge.diagnose.linker_output import UndefinedReference
-from crossproof.judge.diagnose.object_files import ElfObject, objects_in
+from crossproof.judge.diagnose.object_files import DwarfBudget, ElfObject, objects_in
 from crossproof.judge.diagnose.places import MERGED_UNIT, Place, tidy_path
+from crossproof.judge.diagnose.plain_names import without_arguments
 
 _SYMBOLS_SHOWN = 20
 _USERS_SHOWN = 3
@@ -33,7 +35,7 @@ class _User:
         if place.is_support:
             place = replace(place, file=posixpath.basename(place.file))
         at = f" at {place.position}" if place.line else f" in {place.file}" * bool(place.file)
-        text = f"{place.function or 'data'}{at}"
+        text = f"{without_arguments(place.function) or 'data'}{at}"
         text += f", from {self.library}" * bool(self.library)
         return text + f", through {self.through}" * bool(self.through)
 
@@ -41,7 +43,8 @@ class _User:
 def linked_objects(step: Step) -> list[ElfObject]:
     """Those on the command line, and so not the toolchain's own libraries."""
     names = (each for each in step.argv[1:] if each.endswith((".o", ".a")) and each[0] != "-")
-    return [found for name in dict.fromkeys(names) for found in objects_in(name, step.cwd)]
+    budget = DwarfBudget()
+    return [found for name in dict.fromkeys(names) for found in objects_in(name, step.cwd, budget)]
 
 
 def explain_missing(
@@ -74,6 +77,8 @@ class _UserFinder:
     def __init__(self, step: Step) -> None:
         self._step = step
         self._linked = {each.name: each for each in linked_objects(step)}
+        budget = DwarfBudget()
+        self._other = cache(lambda name: next(iter(objects_in(name, step.cwd, budget)), None))
 
     def users(self, references: Sequence[UndefinedReference]) -> list[_User]:
         """One for each function, at its first use."""
@@ -85,7 +90,7 @@ class _UserFinder:
         return list(found.values())
 
     def _users_in(self, owner: str, references: Sequence[UndefinedReference]) -> Iterator[_User]:
-        file = self._linked.get(owner) or next(iter(objects_in(owner, self._step.cwd)), None)
+        file = self._linked.get(owner) or self._other(owner)
         is_toolchains = any(
             root in (self._step.cwd / owner).resolve().parents for root in self._step.tools
         )
@@ -139,5 +144,5 @@ def _corrected(place: Place, file: ElfObject | None) -> Place:
     if file is None or (place.line and not place.is_generated):
         return place
     # Binutils 2.40 takes a DWARF 5 unit's first included file for the unit's own.
-    defined = file.file_of(place.function.rpartition("::")[2])
-    return replace(defined, line=place.line) if defined.file else place
+    defined = file.definition(place.function.rpartition("::")[2])
+    return replace(defined, line=place.line) if defined else place

@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from elftools.elf.relocation import RelocationSection
 
 from crossproof.judge.diagnose.dwarf import CompilationUnit
 from crossproof.judge.diagnose.places import Place
+from crossproof.judge.diagnose.plain_names import plain_name
 
 T = TypeVar("T")
 
@@ -27,13 +29,26 @@ _EARLY_DEBUG = re.compile(rb"\.gnu\.debuglto_(\.debug_\w+)")
 _NEEDED_DWARF = (".debug_info", ".debug_line", ".debug_ranges", ".debug_rnglists")
 
 
+class DwarfBudget:
+    """How much debug information one diagnosis may read, at about 10 seconds a megabyte."""
+
+    def __init__(self) -> None:
+        self._bytes_left = 200_000
+
+    def take(self, size: int) -> bool:
+        fits = size <= self._bytes_left
+        self._bytes_left -= size * fits
+        return fits
+
+
 class ElfObject:
     """An object file or an archive's member, read for its symbols and their sources."""
 
-    def __init__(self, name: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes, budget: DwarfBudget) -> None:
         self.name = name
         """A path, or `ARCHIVE(MEMBER)`."""
         self._content = content
+        self._budget = budget
 
     @property
     def has_literal_pools(self) -> bool:
@@ -61,7 +76,7 @@ class ElfObject:
     def users(self, symbol: str) -> dict[str, Place]:
         """Where each function or variable first refers to a symbol, as nearly as can be told."""
         spelling = _spelling(symbol)
-        if not re.search(spelling.encode(), self._content):
+        if not re.search(spelling.removeprefix(r"_Z\w*").encode(), self._content):
             return {}
         return _attempt(lambda: self._users(spelling), {})
 
@@ -75,10 +90,9 @@ class ElfObject:
                 return None
             # Under their usual names, its early debug sections can be read as any others.
             renamed = _EARLY_DEBUG.sub(lambda m: m[1].ljust(len(m[0]), b"\0"), self._content)
-            if (place := ElfObject(self.name, renamed).file_of(function)).file:
-                return place
-            files = (each.name for each in self._symbols if each["st_info"]["type"] == "STT_FILE")
-            return Place("code", next(files))
+            if place := ElfObject(self.name, renamed, self._budget).definition(function):
+                return replace(place, line=0)
+            return Place("code", self._source_name)
 
         return _attempt(find, None)
 
@@ -92,7 +106,14 @@ class ElfObject:
     def file_of(self, name: str) -> Place:
         """With no line, which a reader would take for that of a use."""
         found = self.definition(name)
-        return replace(found, line=0) if found else Place(name)
+        return replace(found, line=0) if found else Place(plain_name(name), self._source_name)
+
+    @cached_property
+    def _source_name(self) -> str:
+        def find() -> str:
+            return str(next(e.name for e in self._symbols if e["st_info"]["type"] == "STT_FILE"))
+
+        return _attempt(find, "")
 
     def sizes(self, *, writable: bool) -> list[tuple[int, str]]:
         """The size and name of what it puts in RAM, or else in flash."""
@@ -106,39 +127,30 @@ class ElfObject:
                     yield each["st_size"], each.name
 
     def _users(self, spelling: str) -> dict[str, Place]:
-        numbers = {
-            number
-            for number, each in enumerate(self._symbols)
-            if each["st_shndx"] == "SHN_UNDEF" and re.fullmatch(spelling, each.name)
-        }
+        numbers = [number for number, name in self._undefined if re.fullmatch(spelling, name)]
         found: dict[str, Place] = {}
-        for table, section in self._relocations() if numbers else ():
-            is_loaded = section["sh_flags"] & SH_FLAGS.SHF_ALLOC
-            for each in table.iter_relocations() if is_loaded else ():
-                at = table["sh_info"], each["r_offset"]
-                owner = self._owner(*at) if each["r_info_sym"] in numbers else ""
-                if owner and not found.get(owner, Place()).line:
-                    found[owner] = (
-                        self._line_at(*at) or self._line_of_load(table, *at) or self.file_of(owner)
-                    )
+        for section, offset in (each for number in numbers for each in self._uses[number]):
+            owner = self._owner(section, offset)
+            if owner and not found.get(name := plain_name(owner), Place()).line:
+                place = self._line_at(section, offset) or self._line_of_load(section, offset)
+                found[name] = place or self.file_of(owner)
         return found
 
-    def _line_of_load(self, table: Any, section: int, literal: int) -> Place | None:
+    def _line_of_load(self, section: int, literal: int) -> Place | None:
         """A variable or a tail call is named only in a literal, so find the code that loads it."""
-        for each in table.iter_relocations() if self.has_literal_pools else ():
-            to = self._symbols[each["r_info_sym"]]
-            if to["st_shndx"] == section and to["st_value"] + each["r_addend"] == literal:
-                return self._line_at(section, each["r_offset"])
+        for table, _ in self._relocations if self.has_literal_pools and self._units else ():
+            for each in table.iter_relocations() if table["sh_info"] == section else ():
+                to = self._symbols[each["r_info_sym"]]
+                if to["st_shndx"] == section and to["st_value"] + each["r_addend"] == literal:
+                    return self._line_at(section, each["r_offset"])
         return None
 
     def _owner(self, section: int, offset: int) -> str:
         """What holds an offset, or else comes next: Xtensa puts literals before their function."""
         candidates = [
             (each["st_value"], each.name)
-            for each in self._symbols
-            if each["st_shndx"] == section
-            and each["st_size"]
-            and offset < each["st_value"] + each["st_size"]
+            for each in self._sized_symbols[section]
+            if offset < each["st_value"] + each["st_size"]
         ]
         return min(candidates, default=(0, ""))[1]
 
@@ -152,10 +164,38 @@ class ElfObject:
         known = [place for place in places if place.line and place.function]
         return min(known, key=lambda place: place.is_support, default=None)
 
-    def _relocations(self) -> Iterator[tuple[Any, Any]]:
-        for table in self._elf.iter_sections():
-            if isinstance(table, RelocationSection):
-                yield table, self._elf.get_section(table["sh_info"])
+    @cached_property
+    def _sections(self) -> list[Any]:
+        return list(self._elf.iter_sections())
+
+    @cached_property
+    def _relocations(self) -> list[tuple[Any, Any]]:
+        tables = (each for each in self._sections if isinstance(each, RelocationSection))
+        return [(table, self._sections[table["sh_info"]]) for table in tables]
+
+    @cached_property
+    def _uses(self) -> dict[int, list[tuple[int, int]]]:
+        """Each symbol's sections and offsets. pyelftools would take seconds to read them all."""
+        uses = defaultdict(list)
+        word, shift = ("I", 8) if self._elf.elfclass == 32 else ("Q", 32)
+        for table, section in self._relocations:
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+                entry = f"<{table['sh_entsize'] // struct.calcsize(word)}{word}"
+                for offset, info, *_ in struct.iter_unpack(entry, table.data()):
+                    uses[info >> shift].append((table["sh_info"], offset))
+        return uses
+
+    @cached_property
+    def _undefined(self) -> list[tuple[int, str]]:
+        return [(n, e.name) for n, e in enumerate(self._symbols) if e["st_shndx"] == "SHN_UNDEF"]
+
+    @cached_property
+    def _sized_symbols(self) -> dict[int, list[Any]]:
+        by_section = defaultdict(list)
+        for each in self._symbols:
+            if each["st_size"]:
+                by_section[each["st_shndx"]].append(each)
+        return by_section
 
     @cached_property
     def _elf(self) -> Any:
@@ -167,6 +207,9 @@ class ElfObject:
 
     @cached_property
     def _units(self) -> list[CompilationUnit]:
+        sizes = (each["sh_size"] for each in self._sections if each.name == ".debug_info")
+        if not self._budget.take(sum(sizes)):
+            return []
         is_xtensa = self._elf["e_machine"] == "EM_XTENSA"
         elf = ELFFile(io.BytesIO(self._relocated_for_xtensa())) if is_xtensa else self._elf
         # Arm's addends are in place already, and its section symbols are zero.
@@ -179,10 +222,10 @@ class ElfObject:
         content = bytearray(self._content)
         code = {
             number
-            for number, section in enumerate(self._elf.iter_sections())
+            for number, section in enumerate(self._sections)
             if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
         }
-        for table, section in self._relocations():
+        for table, section in self._relocations:
             for each in table.iter_relocations() if section.name in _NEEDED_DWARF else ():
                 if each["r_info_type"] == _XTENSA_32:
                     at = section["sh_offset"] + each["r_offset"]
@@ -201,16 +244,16 @@ def _spelling(symbol: str) -> str:
     return rf"_Z\w*{len(name[1])}{name[1]}\w*" if name else re.escape(symbol)
 
 
-def objects_in(name: str, cwd: Path) -> list[ElfObject]:
+def objects_in(name: str, cwd: Path, budget: DwarfBudget | None = None) -> list[ElfObject]:
     """What an object file, an archive or `ARCHIVE(MEMBER)` names. Empty if it cannot be read."""
     member = _MEMBER.fullmatch(name)
-    path = member[1] if member else name
+    path, shared = member[1] if member else name, budget or DwarfBudget()
 
     def read() -> list[ElfObject]:
         content = (cwd / path).read_bytes()
         if not content.startswith(_ARCHIVE_MAGIC):
-            return [ElfObject(path, content)]
-        found = (ElfObject(f"{path}({inner})", body) for inner, body in _members(content))
+            return [ElfObject(path, content, shared)]
+        found = (ElfObject(f"{path}({inner})", body, shared) for inner, body in _members(content))
         return [each for each in found if not member or each.name == name]
 
     return _attempt(read, [])
