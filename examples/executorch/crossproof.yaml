@@ -13,3 +13,6 @@ models:
     sources: [soft_clip.cpp]
     inputs: [ones]
     reference: {outputs: {ones: soft_clip.ones.npy}}
+
+  # A bundled program brings its own inputs, and what PyTorch computed from them.
+  - dense.bpte

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.github.projects import config
+from tests.github.projects import DEFINE, config
 from tests.support import REPOSITORY, write_project
 
 FILE = Path(".github/workflows/crossproof.yml")
@@ -32,11 +32,13 @@ EVERYTHING = {
     "shards": 4,
     "actions": {"actions/cache": "b" * 40},
 }
+OWN_BUILD = {"cmake": {"folder": ".", "target": "engine"}}
 VARIANTS = {
     "open": config(["plain", "hifi4"]),
     "both": config(),
     "everything": config(toolchain="licensed", **EVERYTHING),
     "reusable": config(reusable=True),
+    "own build": config() | {"define": DEFINE | {"runners": {"own": OWN_BUILD}}},
     "shared": config(shared_cache=True, shards=2, env={"AWS_REGION": "eu-west-1"}),
 }
 
@@ -122,6 +124,16 @@ def test_builds_restore_and_save_the_crates(generated):
     assert "cache/restore@" in restore["uses"] and "cache/save@" in save["uses"]
     # The action finds no entry that was saved with other paths.
     assert restore["with"]["path"] == save["with"]["path"]
+
+
+def test_ccache_is_kept_for_open_toolchains_alone(generated):
+    def keepers(settings):
+        jobs = generated(settings)["jobs"].items()
+        steps = ((name, step) for name, job in jobs for step in job["steps"])
+        return [name for name, step in steps if "/ccache" in step.get("with", {}).get("path", "")]
+
+    assert keepers(VARIANTS["both"]) == []
+    assert keepers(VARIANTS["own build"]) == ["build", "build"]
 
 
 def test_settings_arrive_unchanged(generated):

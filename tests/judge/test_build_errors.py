@@ -9,11 +9,12 @@ import pytest
 from crossproof.execute.step import Outcome, Step
 from crossproof.execute.supervisor import Ending
 from crossproof.judge.diagnose.build_errors import explain_link
+from crossproof.judge.diagnose.plain_names import plain_name
 from tests.support import TARGETS, c_model, crossproof, install, write_project
 
 FILES = {
     "calls.c": """\
-        #include <time.h>
+        #include <stdio.h>
         int pthread_create(void), mkdir(const char *, int), helper(int);
         extern int table[];
         static int count;
@@ -21,7 +22,7 @@ FILES = {
         void discarded(void) { mkdir("never linked", 0); }
         void kernel(const int *x, int *y) {
             *y = table[*x];
-            *y += time(0);
+            *y += remove("log");
             *y += __atomic_fetch_add(&count, *x, __ATOMIC_SEQ_CST);
             *y += pthread_create();
             *y += wrapped(*x);
@@ -84,6 +85,9 @@ def run(request, tmp_path_factory):
         for name in FILES
     ]
     config = {"targets": request.param, "inputs": "ones", "models": models}
+    # As a project's own target may be, with no C++ library to build.
+    plain = {"extends": request.param, "toolchains": {"open": {"cxx_library": None}}}
+    config["define"] = {"targets": {request.param: plain}}
     folder = write_project(tmp_path_factory.mktemp("links"), config, FILES | LIBRARY)
     np.save(folder / "y.npy", np.ones(1, np.int32))
     build_library(folder, *COMPILERS[request.param])
@@ -106,9 +110,9 @@ def cause_under(message, start):
         ("calls", "pthread_create is wanted by kernel at calls.c:11.", "no threads"),
         ("calls", "helper is wanted by wrapped at calls.c:5.", "`sources`"),
         ("calls", "table is wanted by kernel", "`sources`"),
-        ("calls", "gettimeofday is wanted by kernel", "operating system"),
+        ("calls", "unlink is wanted by kernel", "operating system"),
         ("mangled", "from_c(int) is wanted by kernel at mangled.cpp:5.", 'extern "C"'),
-        ("mangled", "std::ios_base::xalloc() is wanted by kernel", "libstdc++ itself"),
+        ("mangled", "std::ios_base::xalloc() is wanted by kernel", "does not link"),
         ("uses_library", "lookup is wanted by second", "`sources`"),
         ("uses_library", "__cxa_throw is wanted by risky", "-fno-exceptions"),
     ],
@@ -120,7 +124,7 @@ def test_a_missing_symbol_has_its_user_and_its_cause(run, name, wanted, cause):
 
 
 def test_libraries_are_named(run):
-    assert ", through time in libc.a." in run.one(name="calls")["message"]
+    assert ", through remove in libc.a." in run.one(name="calls")["message"]
     assert ", from libdsp.a(a_long_member_name.o)." in run.one(name="uses_library")["message"]
 
 
@@ -141,7 +145,7 @@ def test_an_overflow_says_by_how_much_and_what_is_large(run):
     ("name", "line", "phrases"),
     [
         ("typo", 2, ["typo.c:2:15: error:", "*y = *x + missing;", "The log has 1 more error."]),
-        ("throws", 2, ["C++ exceptions and unwinding are not in this build"]),
+        ("throws", 2, ["add -fexceptions to the `flags`"]),
         ("maps", 2, ["needs an operating system"]),
     ],
 )
@@ -151,6 +155,19 @@ def test_a_compile_error_shows_the_first_one(run, name, line, phrases):
     assert all(phrase in result["message"] for phrase in phrases), result["message"]
     source = result["details"]["source"]
     assert (source["file"], source["line"]) == (result["model"], line)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "name"),
+    [
+        ("_ZN3dsp6Filter4stepEPKfi", "dsp::Filter::step"),
+        ("_ZN3dsp3dotIfLi4EEET_PKS1_.constprop.0", "dsp::dot"),
+        ("_ZNKSt7num_putIcE15_M_insert_floatIdEEDTcl1ffp_EEQ3odd", "std::num_put"),
+        ("plain_c", "plain_c"),
+    ],
+)
+def test_no_name_is_left_mangled(symbol, name):
+    assert plain_name(symbol).rpartition(" ")[2] == name
 
 
 def explained(tmp_path, output):

@@ -128,6 +128,19 @@ def test_layers_and_functions_are_sortable_bars_beside_the_arena(visit):
     assert (arena.locator(".tensor").count(), arena.locator(".at-peak").count()) == (3, 2)
 
 
+def test_a_test_executables_failures_come_first(visit):
+    tests = [
+        {"name": "Add.Small", "status": "pass"},
+        {"name": HOSTILE, "status": "fail", "message": "It is 3"},
+    ]
+    page = visit([mismatch("suite") | {"test_results": tests}])
+    rows = page.locator("#detail .tests tbody tr")
+    expect(rows).to_have_count(2)
+    expect(rows.first).to_contain_text("fail")
+    expect(rows.first).to_contain_text("It is 3")
+    expect(rows.last).to_contain_text("Add.Small")
+
+
 def test_a_stream_has_its_error_by_call(visit):
     by_call = {"errors": [0, 1e-7, 2e-7, 0.5, None], "stride": 2, "first_wrong": 7}
     page = visit([case("vad", "mismatch", error_by_call=by_call)])

@@ -74,11 +74,23 @@ def test_the_exit_status_is_kept(c, target):
         "aligns_what_new_returns",
         "has_strings",
         "has_ordered_containers",
+        "has_lists_and_hash_tables",
+        "has_a_clock",
     ],
 )
 @pytest.mark.slow
 def test_cxx_agrees_with_the_host(cxx, target, name):
     assert cxx.result(target, name)["status"] == "pass", cxx.result(target, name)["message"]
+
+
+@pytest.mark.slow
+def test_the_clock_reads_the_same_in_every_run(cxx, target):
+    assert "it is 10\n" in cxx.log(target, "has_a_clock")
+
+
+@pytest.mark.slow
+def test_containers_do_without_the_unwinder(cxx, target):
+    assert b"__gxx_personality" not in cxx.image(target).read_bytes()
 
 
 @pytest.mark.slow

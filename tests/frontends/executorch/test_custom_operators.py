@@ -36,6 +36,7 @@ def run(tmp_path_factory):
 
 def test_the_example_agrees_with_the_host_and_with_pytorch(run):
     assert run.statuses(name="soft_clip") == {"pass"}
+    assert run.statuses(name="dense") == {"pass"}
     assert run.statuses(name="soft_clip_against_pytorch") == {"pass"}
 
 
@@ -105,4 +106,16 @@ def test_on_bare_metal_the_engine_lacks_nothing_but_executorch(tmp_path, target)
 def test_a_wrong_prefix_is_named(tmp_path):
     run = crossproof(write_project(copy_of_example(tmp_path), own_runner("aarch64")), "test")
     assert run.one()["status"] == "build-error"
-    assert "prefix holds no usable executorch-config.cmake" in run.one()["message"]
+    assert "prefix holds no executorch-config.cmake" in run.one()["message"]
+
+
+def test_a_library_that_the_prefix_lacks_is_named(tmp_path):
+    package = """
+        find_library(LIB_portable_kernels portable_kernels)
+        if(NOT LIB_portable_kernels)
+          set(executorch_FOUND FALSE)
+        endif()
+    """
+    own_prefix(copy_of_example(tmp_path), package)
+    run = crossproof(write_project(tmp_path, own_runner("aarch64")), "test")
+    assert "prefix lacks the library portable_kernels" in run.one()["message"]

@@ -175,3 +175,50 @@ def test_no_pattern_can_hang(monkeypatch):
     monkeypatch.setattr(patterns, "MAX_SECONDS", 0.2)
     with pytest.raises(patterns.TooSlow):  # Each of a million matches reads to the end.
         list(patterns.Searcher(text).groups("a.*b|a"))
+
+
+def logged(*lines):
+    """As ExecuTorch's ET_LOG prints them."""
+    return "".join(
+        f"I 00:00:0{index % 10}.00{index * 37} executorch:runner.cpp:{line}] {text}\n"
+        for index, (line, text) in enumerate(lines)
+    )
+
+
+HEADER = {"outputs": (), "output_header": r"elements of output (?P<output>\d+)"}
+
+
+def test_a_column_of_numbers_under_each_header():
+    text = logged(
+        (190, "Loaded 2"),
+        (225, "First 2 elements of output 1:"),
+        (227, "  -0.500000"),
+        (227, "  nan \n"),
+        (225, "First 1 elements of output 0:"),
+        (227, "  12.250000"),
+        (231, "Cycles: 12"),
+        (227, "  3.000000"),
+    )
+    first, second = read(text, 1, 2, **HEADER)
+    assert first.values.tolist() == [12.25]
+    np.testing.assert_array_equal(second.values, [-0.5, np.nan])
+
+
+def test_headers_with_no_number_come_in_order():
+    first, second = read("out:\n1\n2\nout:\n3\ndone\n", 2, 1, outputs=(), output_header="^out:")
+    assert (first.values.tolist(), second.values.tolist()) == ([1, 2], [3])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1\n2\n", "in `output_header`"),
+        ("elements of output 0\n1\n", "1 of 2 elements"),
+        ("elements of output 0\n1\noops\n2\n", "1 of 2 elements"),
+        ("elements of output 0\n1\n2\n3\n", "3 numbers for 2"),
+        ("elements of output 1\n1\n2\n", "an output 1"),
+    ],
+)
+def test_a_column_that_does_not_fit_is_refused(text, words):
+    with pytest.raises(Unreadable, match=words):
+        read(text, 2, **HEADER)

@@ -266,7 +266,7 @@ def test_a_child_process_does_not_end_the_run(tmp_path):
 @pytest.mark.parametrize(
     ("standalone", "model", "words"),
     [
-        ({"require": "PASSED"}, {}, "nothing to be judged by"),
+        ({"outputs": "y(.*)", "output_header": "y"}, {}, "only one of"),
         ({"test_pattern": "ok"}, {}, "`min_tests`"),
         (RULES, {"tolerance": {"atol": 1}}, "is a test executable"),
         ({"outputs": "y(.*)"}, {}, "needs a `signature`"),

@@ -1,9 +1,13 @@
 // Each scenario's result is compared with the host's.
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
+#include <ctime>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <numeric>
@@ -11,6 +15,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -89,6 +94,25 @@ SCENARIO(has_ordered_containers) {
     comparisons = 0;
     hash += *set.find(2047) + *copy.find(2047) + copy.size();
     result = comparisons < 60 ? hash : ON_TARGET;
+}
+
+SCENARIO(has_lists_and_hash_tables) {
+    std::unordered_map<std::string, std::list<int>> table;
+    for (int i = 0; i < 200; i++)
+        table[std::to_string(i % 37)].push_front(i);
+    table["5"].sort();
+    result = table.size() * 1000 + table["5"].back();
+}
+
+// A wait for the clock must end.
+SCENARIO(has_a_clock) {
+    using namespace std::chrono;
+    const auto start = steady_clock::now();
+    const clock_t used = clock();
+    while (steady_clock::now() - start < 30ms || clock() == used) {}
+    result = 1;
+    if (ON_TARGET)
+        printf("it is %ld\n", long(duration_cast<milliseconds>(start.time_since_epoch()).count()));
 }
 
 SCENARIO(new_fails) { result = std::vector<char>(ON_TARGET ? 1 << 29 : 1).at(result); }

@@ -1,0 +1,1 @@
+#error "`without` leaves this file out"
