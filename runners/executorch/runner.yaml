@@ -1,5 +1,6 @@
 description: ExecuTorch .pte files, on the official runtime
 engine: executorch
+reference_runner: null # So one that extends this is compared with its own host build.
 # No registry has a build for bare metal. A project that has one names it under `targets`.
 bare_metal: false
 cmake: {folder: prefix, target: runtime}

@@ -14,12 +14,13 @@ extern "C" {
 __attribute__((used)) static void (*const bring_in_throws)() = std::__throw_bad_typeid;
 
 #ifndef __ARM_EABI__ // Whose unwinder finds its tables by their symbols.
-extern "C" const char crossproof_eh_frame[];
+extern "C" WEAK const char crossproof_eh_frame[]; // A project's own script may lack it.
 extern "C" void __register_frame_info(const void *frames, void *record);
 
 __attribute__((constructor(101))) static void register_frames() {
     static uintptr_t record[8];
-    __register_frame_info(crossproof_eh_frame, record);
+    if (crossproof_eh_frame)
+        __register_frame_info(crossproof_eh_frame, record);
 }
 #endif
 
