@@ -115,3 +115,19 @@ def test_what_the_chip_lacks_is_a_link_error(linked, target, model, complaint):
     else:
         assert result["status"] == "build-error"
         assert complaint in linked.log(result)
+
+
+def test_the_c_library_reaches_the_start_up_code_past_a_megabyte_of_the_engines(built_once, target):
+    source = """
+        #include <stdlib.h>
+        __attribute__((noipa)) static void large(void) { __asm__(".rept 600000\\nnop\\n.endr"); }
+        void kernel(const int *x, int *y) {
+            if (*x == 7 && sizeof(void *) == 4)
+                large(), exit(rand());
+            *y = *x;
+        }
+    """
+    cores = tier_of(target)
+    files = {"large.cpp": source}
+    run = built_once(f"large-{cores[0]}", lambda at: run_kernels(at, files, targets=cores))
+    assert run.statuses(target=target) == {"pass"}, run.text

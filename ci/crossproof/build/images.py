@@ -193,8 +193,9 @@ class ImageBuilder:
         image = self._finished(job, output, log + warnings)
         if isinstance(image, Failure):
             return image
-        projects = own[:-1] if job.cxx_library else own
-        image = replace(image, hints=tuple(dropped_constructors(output, projects)))
+        if not engine.names_missing_kernels:
+            projects = own[:-1] if job.cxx_library else own
+            image = replace(image, hints=tuple(dropped_constructors(output, projects)))
         if image.libraries:  # A shared library's code cannot be told apart.
             return image
         if _is_sized(runtime):

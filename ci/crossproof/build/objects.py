@@ -87,7 +87,8 @@ class Objects:
 
     def _compile(self, item: Item) -> ObjectFile | Failure:
         toolchain, unit = item
-        output = self.scratch(toolchain, f"{unit.source.stem}.o", str(unit.source), *unit.flags)
+        name = f"{unit.source.stem}{'.support' * unit.is_support}.o"
+        output = self.scratch(toolchain, name, str(unit.source), *unit.flags)
         outcome = self.run(toolchain.compile_step(unit, output))
         if isinstance(outcome, Failure):
             return outcome

@@ -29,7 +29,7 @@ class Runtime:
     def sizing_unit(self, unit: Unit) -> Unit:
         """A standalone program brings its own `main`, and so does the empty one."""
         flags = (*unit.flags, "-DCROSSPROOF_STANDALONE") if self.standalone else unit.flags
-        return Unit(unit.source, flags)
+        return Unit(unit.source, flags, is_support=unit.is_support)
 
 
 class Runtimes:
@@ -69,7 +69,7 @@ class Runtimes:
         if isinstance(parts, Failure) or not runtime.prelinked:
             return parts
         paths: list[Path] = [each.path for each in parts]
-        output = self._objects.scratch(toolchain, "base.o", *map(str, paths))
+        output = self._objects.scratch(toolchain, "base.support.o", *map(str, paths))
         outcome = self._objects.run(toolchain.prelink_step(paths, output))
         if isinstance(outcome, Failure) or not (outcome.ok and output.exists()):
             return parts

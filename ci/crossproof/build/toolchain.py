@@ -39,6 +39,8 @@ class Unit:
     flags: tuple[str, ...]
     is_ours: bool = False
     """Whether it is start-up code, the harness or an engine that we ship."""
+    is_support: bool = False
+    """Whether it is start-up code or the harness, which its object's name tells image.ld."""
 
 
 class Toolchain:

@@ -41,6 +41,8 @@ class Engine:
     log: str = field(default="", compare=False)
     standalone: bool = False
     """Whether it is a whole program, with its own `main`."""
+    names_missing_kernels: bool = False
+    """Whether it says so itself when a kernel's registration was left out of the link."""
 
     def overridden_by(self, flags: tuple[str, ...]) -> "Engine":
         """With these flags after all others, in every compile and in the link."""
@@ -97,15 +99,19 @@ def support_sources_for(toolchain: Toolchain) -> SupportSources:
     c99 = ("-std=c99", _LINES_ONLY, _NOT_MERGED, *_include_flags([]))
     shared = [source for source in sorted(harness.glob("*.c")) if source.stem != "main"]
     return SupportSources(
-        platform=tuple(
+        platform=_as_support(
             replace(unit, flags=(*unit.flags, _LINES_ONLY)) if _is_ours(unit.source) else unit
             for unit in _units(toolchain.files(definition.sources), includes)
         ),
-        harness=_units(sorted(harness.glob("*.c")), c99),
-        sizing_main=_unit(harness / "sizing" / "main.c", c99),
+        harness=_as_support(_units(sorted(harness.glob("*.c")), c99)),
+        sizing_main=replace(_unit(harness / "sizing" / "main.c", c99), is_support=True),
         empty_engine=_unit(harness / "sizing" / "empty_engine.c", c99),
-        wrapper=_units([*shared, harness / "standalone" / "main.c"], c99),
+        wrapper=_as_support(_units([*shared, harness / "standalone" / "main.c"], c99)),
     )
+
+
+def _as_support(units: Iterable[Unit]) -> tuple[Unit, ...]:
+    return tuple(replace(unit, is_support=True) for unit in units)
 
 
 def runner_flags(toolchain: Toolchain, runner: Runner) -> list[str]:
@@ -170,6 +176,7 @@ def engine_for(
         ),
         libraries=(*arrange(linked, toolchain.expand(runner.keep)), *last),
         standalone=bool(runner.standalone),
+        names_missing_kernels=bool(runner.engine),
     )
     settings = model.settings
     if runner.own_build and not engine.units and (settings.defines or model.include_dirs or last):

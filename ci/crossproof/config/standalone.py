@@ -1,8 +1,17 @@
 """The schema of `standalone`: how to run and judge a program that has its own `main`."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from crossproof.base.schema import Many, Schema
 from crossproof.config.patterns import Pattern, groups_of
@@ -108,7 +117,10 @@ class Standalone(ConsoleRules):
 
 
 def _true_as_defaults(written: Any) -> Any:
-    return ({} if written else None) if isinstance(written, bool) else written
+    if isinstance(written, bool | str):
+        with suppress(ValidationError):
+            return {} if TypeAdapter(bool).validate_python(written) else None
+    return written
 
 
 OptionalStandalone = Annotated[Standalone | None, BeforeValidator(_true_as_defaults)]

@@ -37,6 +37,11 @@ SECTIONS {
         KEEP(*(.vectors))
         /* Objects keep their order, which tells the harness from the engine when stack probes are
          * placed. The Xtensa linker shuffles what a line takes, unless the line names .init. */
+        *.support.o(.literal .literal.*)
+        *.support.o(.text .text.* .init)
+        /* These call the start-up code with instructions that reach only 512 KiB. */
+        *xtensa*/lib[cm].a:(.literal .literal.* .text .text.*)
+        *xtensa*/libgcc.a:(.literal .literal.* .text .text.*)
         :*(.literal .literal.*)
         :*(.text .text.* .init)
         *(.literal .literal.* .text .text.*)
@@ -61,15 +66,15 @@ SECTIONS {
 
     /* For C++ that is built with exceptions. The tables of C and Rust libraries would bring the
      * unwinder into programs that never throw. */
-    .ARM.extab : { *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .ARM.extab*) } > FLASH
+    .ARM.extab : { *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *.support.o) .ARM.extab*) } > FLASH
     .ARM.exidx : {
         __exidx_start = .;
-        *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .ARM.exidx*)
+        *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *.support.o) .ARM.exidx*)
         __exidx_end = .;
     } > FLASH
     .eh_frame : ALIGN(4) {
         crossproof_eh_frame = .;
-        KEEP(*(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *-base.o) .eh_frame))
+        KEEP(*(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *.support.o) .eh_frame))
         LONG(0)
     } > FLASH
 

@@ -14,9 +14,9 @@ from rich.console import Console
 from crossproof.build.link_line import unstripped
 from crossproof.build.own.compiler_cache import LAUNCHER
 from crossproof.report import progress
-from tests.build.own.engines import ENGINE, project
+from tests.build.own.engines import ENGINE, expecting, project
 from tests.run.standalone.test_standalone import program
-from tests.support import crossproof, install, write_project
+from tests.support import UNCHECKED, crossproof, install, write_project
 
 BUILD = "build/crossproof/builds/thumbv6m/open/own/build"
 FAULTS = ENGINE.replace("= ANSWER;", "= *(volatile int *)0x70000000;")
@@ -88,7 +88,7 @@ def test_the_first_error_is_shown_at_once_and_stops_the_rest(tmp_path):
     assert run.statuses() == {"build-error"}
     before_linking = run.stderr.partition("Linking")[0]
     assert "thumbv6m: It does not compile: broken.c:1:14: error:" in before_linking
-    assert not list((run.out / "work" / "objects").rglob("*-file*.o"))
+    assert not list((run.out / "work" / "objects").rglob("*-file[0-9].o"))
 
 
 def test_a_piped_log_hears_how_far_a_long_task_is(monkeypatch):
@@ -110,7 +110,8 @@ def test_symbols_outlast_a_builds_own_flags(tmp_path):
         "stripped": script(f'{LINK}; "${{CC%gcc}}strip" "$CROSSPROOF_BUILD/own.elf"'),
     }
     files = {"CMakeLists.txt": CMAKE, "engine.c": FAULTS}
-    run = crossproof(project(tmp_path, runners, files), "test")
+    models = [expecting(tmp_path, 42, waive=UNCHECKED)]
+    run = crossproof(project(tmp_path, runners, files, models=models), "test")
     for name in ("cmake", "command", "sources"):
         assert "engine.c:12 in crossproof_engine_run" in run.one(runner=name)["message"]
     headline, accessed, why = run.one(runner="stripped")["message"].splitlines()[:3]

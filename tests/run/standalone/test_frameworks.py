@@ -85,7 +85,7 @@ def printed(tmp_path_factory):
             "path": "unity_fails.c",
             "name": "known",
             "runner": "suite",
-            "xfail": {"status": "mismatch", "reason": "it is being mended"},
+            "xfail": {"target": "thumbv6m", "status": "mismatch", "reason": "it is being mended"},
         },
     ]
     config = {"targets": "thumbv6m", "models": models}

@@ -12,6 +12,9 @@ from crossproof.store.store import LICENSED_FOLDER
 from crossproof.workspace.workspace import Workspace
 
 LAUNCHER = Path(__file__).with_name("launch.sh")
+_BINUTILS = (
+    "addr2line ar as gcc-ar gcc-nm gcc-ranlib ld nm objcopy objdump ranlib readelf size strip"
+)
 
 
 def uses_ccache(runner: Runner) -> bool:
@@ -65,7 +68,7 @@ def write_launched(compilers: set[str], folder: Path) -> None:
         script.chmod(0o755)
     # A makefile may look for objcopy beside $CC.
     for path in map(Path, compilers):
-        family = path.name.rpartition("-")[0]
-        for tool in path.parent.glob(f"{family}-*") if family and path.is_absolute() else ():
-            if not (link := launched(str(tool), folder)).exists():
-                link.symlink_to(tool)
+        family = "".join(path.name.rpartition("-")[:2])
+        for tool in (path.with_name(family + name) for name in _BINUTILS.split()):
+            if tool.is_file() and not (link := launched(str(tool), folder)).exists():
+                link.symlink_to(tool.absolute())
