@@ -172,7 +172,7 @@ def adding(*names):
         (adding("../outside"), "not a plain path"),
         (adding("runner.elf"), "is taken"),
         (adding("a", "a/b"), "is taken"),
-        (lambda work: work["rules"].update(test_pattern=None), "nor tests to count"),
+        (lambda work: work["rules"].update(output_header="y"), "go together"),
         (lambda work: work["rules"].update(forbid=["(a)\\1"]), "RE2"),
     ],
 )

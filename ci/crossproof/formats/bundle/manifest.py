@@ -186,8 +186,6 @@ class StandaloneRun(Schema):
     def _is_sound(self) -> "StandaloneRun":
         if bool(self.expectation) == self.rules.is_test_executable:
             raise ValueError("expected outputs and patterns to read them go together")
-        if not (self.expectation or self.rules.test_pattern):
-            raise ValueError("it has neither outputs to compare nor tests to count")
         return self
 
 
