@@ -8,7 +8,7 @@ if(NOT EXECUTORCH_PREFIX)
 endif()
 list(APPEND CMAKE_PREFIX_PATH "${EXECUTORCH_PREFIX}")
 find_package(executorch CONFIG PATHS "${EXECUTORCH_PREFIX}" NO_DEFAULT_PATH QUIET)
-if(NOT executorch_CONFIG)
+if(NOT executorch_CONSIDERED_CONFIGS)
   message(FATAL_ERROR "${EXECUTORCH_PREFIX} holds no executorch-config.cmake. "
     "EXECUTORCH_PREFIX is the folder that `cmake --install` filled.")
 elseif(NOT executorch_FOUND)
@@ -23,7 +23,7 @@ elseif(NOT executorch_FOUND)
         "tree with `engine: executorch`.")
     endif()
   endforeach()
-  message(FATAL_ERROR "${executorch_CONFIG} finds its installation incomplete. "
+  message(FATAL_ERROR "${executorch_CONSIDERED_CONFIGS} finds its installation incomplete. "
     "${executorch_NOT_FOUND_MESSAGE}")
 endif()
 
