@@ -1,11 +1,12 @@
 """A target's compilers and flags with every placeholder filled in, and the steps that use them."""
 
 import copy
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import bracex
+from wcmatch import glob
 
 from crossproof.base import templates
 from crossproof.base.errors import UsageError
@@ -24,6 +25,7 @@ CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
 COMPILED_SUFFIXES = (".c", *ASSEMBLY_SUFFIXES, *CXX_SUFFIXES)
 LINKED_SUFFIXES = (".a", ".o")
+_GLOB = glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB
 # Or the final link could drop the library code of one name only if it needed none of it.
 _KEEP_SECTIONS_APART = tuple(
     f"-Wl,--unique=.{kind}*"
@@ -120,9 +122,13 @@ class Toolchain:
 
     def files(self, written: Iterable[str], without: Iterable[str] = ()) -> list[Path]:
         """The files that a definition's paths and globs name, less those that end as `without`."""
-        unwanted = [each for pattern in without for each in bracex.expand(pattern)]
-        found = (path for each in self.expand(written) for path in _matches(each))
-        return [path for path in found if not any(map(path.match, unwanted))]
+        unwanted = [f"/**/{each.lstrip('/').removeprefix('./')}" for each in without]
+        found = [path for each in self.expand(written) for path in _matches(each)]
+        return [
+            path
+            for path in found
+            if not glob.globmatch(os.path.normpath(path), unwanted, flags=_GLOB)
+        ]
 
     def compile_step(self, unit: Unit, output: Path) -> Step:
         command = [*self.compiler(cxx=unit.source.suffix in CXX_SUFFIXES), *unit.flags]

@@ -1,5 +1,6 @@
 """`engine: NAME` on a runner: the keys and the sources that a shipped engine brings."""
 
+from itertools import permutations
 from pathlib import Path
 
 from crossproof.base.errors import UsageError, choices_remedy
@@ -19,8 +20,9 @@ def with_engine(runner: Table, path_keys: frozenset[str]) -> Table:
         problem = f"{runner.places['engine']}: unknown engine '{written}'."
         raise UsageError(problem, choices_remedy(name, files))
     engine: Table = anchor(read_yaml(files[name]), files[name].parent, path_keys)
-    if "reference_runner" in runner:
-        engine.pop("reference", None)
+    for given, replaced in permutations(("reference", "reference_runner")):
+        if given in runner:
+            engine.pop(replaced, None)
     own = Table()
     for key, value in runner.items():
         spelt = f"{key}+" if key in _ADDED_TO else key

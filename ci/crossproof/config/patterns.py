@@ -69,8 +69,9 @@ class Searcher:
         """For each match, its groups, and the whole lines between it and the next."""
         for match, following in pairwise([*self._matches(pattern), None]):
             assert match
-            between = self._text[match.end() - 1 : following.start() if following else None]
-            lines = between.partition(b"\n")[2]
+            end = match.start() + len(match[0].rstrip())  # A pattern may take in line breaks.
+            stop = following and following.end() - len(following[0].lstrip())
+            lines = self._text[end:stop].partition(b"\n")[2]
             lines = lines.rpartition(b"\n")[0] if following else lines
             yield _by_name(groups_of(pattern), match), _decoded(lines)
 

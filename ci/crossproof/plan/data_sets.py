@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from crossproof.base.errors import UsageError
+from crossproof.base.files import shown
 from crossproof.plan.cases import InputSet
 from crossproof.tensors.bundled_program import is_bundled, read_bundled
 
@@ -15,7 +17,14 @@ def own_input_sets(model: Path, *, is_made: bool) -> tuple[InputSet, ...]:
         return tuple(InputSet(folder.name, folder) for folder in data_sets(model))
     if is_made:  # How many cases it will have is not known yet.
         return (InputSet("test_cases", model),)
-    cases = range(len(read_bundled(model).cases))
+    bundled = read_bundled(model)
+    if bundled.tested_methods and not bundled.cases:
+        raise UsageError(
+            f"{shown(model)} has test cases for {', '.join(bundled.tested_methods)}, and none for "
+            "its first method, which is the one that runs.",
+            "Export that method alone. Or give the model `inputs`, to test the first.",
+        )
+    cases = range(len(bundled.cases))
     return tuple(InputSet(f"test_case_{case}", model, case) for case in cases)
 
 

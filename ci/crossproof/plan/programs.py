@@ -161,8 +161,9 @@ class Programs:
         if not wanted and name == runner_name:
             return None
         program = self._program(model, name, serves=runner_name)
-        if engine and wanted and wanted.runner and name == runner_name:
-            # It is asked for in place of the official runtime that its engine brings.
+        is_another_file = wanted and wanted.model_fields_set == {"source"}
+        if program.runner.engine and not is_another_file:
+            # Its build is asked for, in place of the official runtime that its engine brings.
             return replace(program, runner=program.runner.model_copy(update={"reference": None}))
         return program
 

@@ -41,6 +41,7 @@ class BundledProgram:
     program: bytes
     cases: list[dict[str, list[Array]]]
     """Those of the first method, which is the one that runs: tensors by `input` and `output`."""
+    tested_methods: list[str]
 
 
 def is_bundled(path: Path) -> bool:
@@ -62,6 +63,7 @@ def read_bundled(path: Path) -> BundledProgram:
         root = FlatTable.root(data)
         program = root.blob(_PROGRAM)
         first = [method.text(0) for method in FlatTable.root(program).children(1)[:1]]
+        tested = [each.text(0) for each in root.children(_SUITES) if each.children(1)]
         suites = (each for each in root.children(_SUITES) if each.text(0) in first)
         cases = [
             {"input": list(_tensors(path, case, 0)), "output": list(_tensors(path, case, 1))}
@@ -70,7 +72,7 @@ def read_bundled(path: Path) -> BundledProgram:
         ]
     except Corrupt as error:
         raise UsageError(f"{shown(path)} is truncated or corrupt: {error}.", _AGAIN) from error
-    return BundledProgram(program, cases)
+    return BundledProgram(program, cases, tested)
 
 
 def _tensors(path: Path, case: FlatTable, field: int) -> Iterator[Array]:

@@ -36,12 +36,12 @@ auto try_to(Resolver &resolver, Add add, int) -> decltype(add(resolver)) {
 
 // Sends an operator's calls by way of the engine. A profiler would not do: a release build drops
 // its events.
-template <int number> int watch(const TFLMRegistration *registration, const char *name) {
+template <int number>
+int watch(const TFLMRegistration *registration, const char *name, bool is_custom) {
     static Invoke invoke;
-    if (!registration)
-        return crossproof_fail("this TFLite Micro has no kernel for %s. Add one with the model's "
-                               "options: {kernels: {%s: FUNCTION}}",
-                               name, name);
+    if (!registration || !registration->invoke)
+        return crossproof_fail("this TFLite Micro has no kernel for %s%s", name,
+                               is_custom ? ". Name yours in the model's options, under `kernels`" : "");
     invoke = registration->invoke;
     const_cast<TFLMRegistration *>(registration)->invoke = [](auto *context, auto *node) {
         return run_layer(invoke, context, node);

@@ -3,6 +3,7 @@ source."""
 
 import pytest
 
+from crossproof.plan.planner import Request, make_plan
 from tests.frontends.executorch.test_custom_operators import EXAMPLE, KERNEL
 from tests.support import UNCHECKED, crossproof, in_process, write_project
 
@@ -88,3 +89,10 @@ def test_a_runner_that_can_have_no_such_engine_is_refused(tmp_path, keys, words)
     config = {"models": ["soft_clip.pte"], "define": {"runners": {"ours": keys}}}
     run = in_process(write_project(tmp_path, config, MODEL), "test")
     assert run.status == 2 and words in run.text, run.text
+
+
+def test_a_reference_command_replaces_the_wheel(tmp_path):
+    runners = {"ours": {"engine": "executorch", "reference": ["./reference"]}}
+    config = {"models": ["soft_clip.pte"], "define": {"runners": runners}}
+    plan = make_plan(Request(config=write_project(tmp_path, config, MODEL) / "crossproof.yaml"))
+    assert plan.cases[0].program.reference is plan.cases[0].program.host_reference is None

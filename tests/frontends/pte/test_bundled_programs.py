@@ -63,8 +63,12 @@ def test_one_that_a_command_makes_has_a_call_for_each(run):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(BUNDLED[:600], "truncated or corrupt"), (read_bundled(FILE).program, "Name it .pte")],
-    ids=["cut", "plain"],
+    [
+        (BUNDLED[:600], "truncated or corrupt"),
+        (read_bundled(FILE).program, "Name it .pte"),
+        (b"another".join(BUNDLED.rsplit(b"forward", 1)), "test cases for another"),
+    ],
+    ids=["cut", "plain", "other method"],
 )
 def test_a_bad_file_is_bad_input(tmp_path, content, words):
     (tmp_path / "m.bpte").write_bytes(content)

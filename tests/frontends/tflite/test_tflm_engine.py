@@ -10,13 +10,18 @@ from crossproof.base.errors import UsageError
 from crossproof.config.project import Model
 from crossproof.formats.jobs import PrepareJob
 from crossproof.frontends.tflite import for_tflm
+from crossproof.plan.planner import Request, make_plan
 from tests.frontends.tflite.making import SCHEMA, Builder, one_layer
 from tests.support import UNCHECKED, crossproof, write_project
 
 MINIATURE = Path(__file__).with_name("miniature")
 COMPILE = ["${cxx}", "${cxxflags}", "-c", "tensorflow/lite/micro/interpreter.cc"]
 RUNNERS = {
-    "sources": {"sources": ["tensorflow/**/*.cc"], "without": "*_test.cc", "include_dirs": "."},
+    "sources": {
+        "sources": ["tensorflow/**/*.cc"],
+        "without": "lite/**/*_{test,bench}.cc",
+        "include_dirs": ".",
+    },
     "cmake": {"cmake": {"folder": ".", "target": "micro"}},
     "command": {
         "command": {"folder": ".", "run": [*COMPILE, "-o", "${build}/m.o"], "makes": "m.o"},
@@ -100,6 +105,25 @@ def test_a_failure_says_where(run, name, status, pattern):
 def test_its_own_host_build_can_be_the_reference(run):
     for result in run.select(name="against_itself"):
         assert result["status"] == "pass" and "runner sources on the host" in result["reference"]
+
+
+@pytest.mark.parametrize(
+    ("runner", "reference", "is_built"),
+    [
+        ({}, None, False),
+        ({}, {"source": "m.tflite"}, False),
+        ({}, {"sources": "k.cc"}, True),
+        ({"reference_runner": "ours"}, None, True),
+        ({"reference_runner": "generic"}, None, True),
+    ],
+)
+def test_a_reference_that_is_asked_for_replaces_the_wheel(tmp_path, runner, reference, is_built):
+    runners = {"ours": {"engine": "tflm", **runner}, "generic": {"engine": "tflm"}}
+    model = {"path": "m.tflite", "runner": "ours"} | ({"reference": reference} if reference else {})
+    config = {"models": [model], "define": {"runners": runners}}
+    folder = write_project(tmp_path, config, {"m.tflite": "", "k.cc": ""})
+    plan = make_plan(Request(config=folder / "crossproof.yaml"))
+    assert bool(plan.cases[0].program.host_reference) == is_built
 
 
 def generated(folder, model, **options):

@@ -53,6 +53,10 @@ def test_a_failed_environment_fails_with_no_test_to_blame():
     assert suite.has_failed and not suite.failures
 
 
+def test_one_framework_does_not_hide_the_others_failure():
+    assert read_suite(PRINTOUTS["unity_fails"] + PRINTOUTS["passes"]).has_failed
+
+
 def test_unitys_fixtures_quiet_and_verbose():
     quiet = "Unity test run 1 of 1\n..src/add.c:9:TEST(Add, large):FAIL: Was 3\n\n"
     assert summary(quiet) == [("TEST(Add, large)", "fail")]

@@ -204,6 +204,15 @@ def test_a_column_of_numbers_under_each_header():
     np.testing.assert_array_equal(second.values, [-0.5, np.nan])
 
 
+def test_a_partial_column_is_read_as_far_as_it_goes():
+    rules = {"outputs": (), "output_header": r"\s*output (?P<output>\d):\s*", "partial": True}
+    text = "output 0:\n" + "".join(f"  y[{i:2}] = {i}\n" for i in range(12))
+    first, second = read(f"{text}output 1:\n  7\n", 20, 1, **rules)
+    assert first.values[first.known].tolist() == list(range(12)) and second.values[0] == 7
+    with pytest.raises(Unreadable, match="no header for it"):
+        read(text, 20, 1, **rules)
+
+
 def test_headers_with_no_number_come_in_order():
     first, second = read("out:\n1\n2\nout:\n3\ndone\n", 2, 1, outputs=(), output_header="^out:")
     assert (first.values.tolist(), second.values.tolist()) == ([1, 2], [3])
@@ -214,7 +223,7 @@ def test_headers_with_no_number_come_in_order():
     [
         ("1\n2\n", "in `output_header`"),
         ("elements of output 0\n1\n", "1 of 2 elements"),
-        ("elements of output 0\n1\noops\n2\n", "1 of 2 elements"),
+        ("elements of output 0\n1\noops\n2\n", "'oops' is not a number"),
         ("elements of output 0\n1\n2\n3\n", "3 numbers for 2"),
         ("elements of output 1\n1\n2\n", "an output 1"),
     ],

@@ -48,10 +48,14 @@ class Handover:
         for each in support:
             shutil.copyfile(each, self.folder / each.name)
         (self.folder / TOOLCHAIN_FILE).write_text(self.toolchain_file, encoding="utf-8")
-        (self.folder / _CXX_LIBRARY).write_bytes(b"!<arch>\n")  # Empty until a link needs it.
+        self.forget_cxx_library()
         if self.is_launched:
             write_launcher(self.folder)
             write_launched({self.cc, self.cxx}, self.folder)
+
+    def forget_cxx_library(self) -> None:
+        """It is empty until a link needs it."""
+        (self.folder / _CXX_LIBRARY).write_bytes(b"!<arch>\n")
 
     def take_cxx_library(self, archive: Path) -> None:
         shutil.copyfile(archive, self.folder / _CXX_LIBRARY)

@@ -132,6 +132,7 @@ def open_tree(
         workspace.fresh_folder(*place)
         handover.write(support)
         stamp_file.write_text(stamp, encoding="ascii")
+    handover.forget_cxx_library()  # Or a link could pass only because of an earlier one.
     tree.build.mkdir(exist_ok=True)
     return tree
 

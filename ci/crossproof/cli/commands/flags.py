@@ -33,6 +33,6 @@ def run(arguments: Namespace) -> ExitStatus:
         )
         if isinstance(handover, Failure):
             return common.report_failures(workspace, [(target.name, handover)])
-    for name, value in (handover.tool_environment | handover.environment).items():
+    for name, value in {**handover.tool_environment, **handover.environment}.items():
         print(f"export {name}={shlex.quote(value)}")
     return ExitStatus.PASSED

@@ -113,7 +113,9 @@ def _source(
     codes = {name: code for code, name in names_in(schema.BuiltinOperator).items()}
     yield '#include "crossproof_tflm.h"'
     yield '#include "tensorflow/lite/micro/micro_mutable_op_resolver.h"\n'
-    yield from (f"TFLMRegistration {each}();" for each in kernels.values() if "::" not in each)
+    for name, function in kernels.items():
+        if "::" not in function:  # As the resolver takes them.
+            yield f"TFLMRegistration {'*' * kinds[name].is_custom}{function}();"
     yield f"const size_t crossproof::arena_size = {arena};"
     yield f"const int crossproof::variable_count = {variables};\n"
     yield "const tflite::MicroOpResolver *crossproof::add_operators() {"
@@ -124,14 +126,14 @@ def _source(
             raise Unsupported(f"It has {name}, which is newer than the schema that crossproof has.")
         text, kernel = _literal(name), f"{kernels[name]}()" if name in kernels else ""
         if kernel and operator.is_custom:
-            yield f"    static TFLMRegistration custom_{number} = {kernel};"
-            yield f"    resolver.AddCustom({text}, &custom_{number});"
+            yield f"    resolver.AddCustom({text}, {kernel});"
         elif kernel:
             yield f"    resolver.Add{_method(operator)}({kernel});"
         elif _FUNCTION.fullmatch(method := f"Add{_method(operator)}"):
             yield f"    CROSSPROOF_ADD(resolver, {method}());"
+        is_custom = str(operator.is_custom).lower()
         key = text if operator.is_custom else f"tflite::BuiltinOperator({codes[name]})"
-        yield f"    problems |= watch<{number}>(resolver.FindOp({key}), {text});"
+        yield f"    problems |= watch<{number}>(resolver.FindOp({key}), {text}, {is_custom});"
     yield "    return problems ? nullptr : &resolver;\n}\n"
 
 

@@ -59,7 +59,8 @@ class Suite:
 
 def read_suite(console: str) -> Suite | None:
     lines = [line.rstrip()[-_LONGEST_LINE:] for line in console.splitlines()]
-    return _googletest(lines) or _unity(lines)
+    suites = filter(None, (_googletest(lines), _unity(lines)))
+    return max(suites, key=lambda suite: suite.has_failed, default=None)
 
 
 def _googletest(lines: Iterable[str]) -> Suite | None:

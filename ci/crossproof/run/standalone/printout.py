@@ -93,16 +93,19 @@ def _under(header: str, console: Searcher) -> Iterator[tuple[int, _Piece]]:
         yield number, {"": " ".join(_column(text))}
 
 
-def _column(text: str) -> Iterator[str]:
-    """The number that ends each line, for as long as all that comes before it looks the same."""
-    first = None
+def _column(text: str) -> list[str]:
+    """The word that ends each line, for as long as all that comes before it looks the same."""
+    words, first = [], None
     for line in filter(str.strip, text.splitlines()):
         *prefix, last = line.split()
-        look = re.sub(r"\d+", "0", " ".join(prefix))
-        first = look if first is None else first
-        if look != first or not (is_number(last.rstrip(",;")) or last in _ELLIPSES):
-            return
-        yield last
+        look = re.sub(r"\d+", "0", "".join(prefix))
+        if look != (first := look if first is None else first):
+            break
+        words.append(last)
+    # A word after the last number is some other message. One among them is a garbled number.
+    while words and not (is_number(words[-1].rstrip(",;")) or words[-1] in _ELLIPSES):
+        words.pop()
+    return words
 
 
 def _position(text: str) -> int:
@@ -128,6 +131,8 @@ def _output(pieces: Sequence[_Piece], spec: OutputSpec, rules: ConsoleRules) -> 
                 following += 1
         if len(words) > size + _EXCESS_COUNTED:
             raise Unreadable(f"it printed over {len(words) - 1:,} numbers for {size:,} elements.")
+    if size and not words and rules.output_header:
+        raise Unreadable("it printed no header for it, or no number under that.")
     numbers = read_numbers(words[: size + 1], spec.dtype, rules)
     if len(words) > size:
         raise Unreadable(f"it printed {len(words):,} numbers for {size:,} elements.")
