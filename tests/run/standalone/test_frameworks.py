@@ -58,7 +58,9 @@ def test_one_framework_does_not_hide_the_others_failure():
 
 
 def test_unitys_fixtures_quiet_and_verbose():
-    quiet = "Unity test run 1 of 1\n..src/add.c:9:TEST(Add, large):FAIL: Was 3\n\n"
+    quiet = "Unity test run 1 of 1\n.../src/add.c:9:TEST(Add, large):FAIL: Was 3\n!\n"
+    quiet += "3 Tests 1 Failures 1 Ignored\n"
+    assert read_suite(quiet).total == 3
     assert summary(quiet) == [("TEST(Add, large)", "fail")]
     verbose = (
         "TEST(Add, small) PASS\nTEST(Add, large)src/add.c:9::FAIL: Was 3\nIGNORE_TEST(Add, x)\n"

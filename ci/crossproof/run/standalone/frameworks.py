@@ -32,6 +32,7 @@ class Suite:
     tests: list[ReportedTest] = field(default_factory=list)
     passed: int = 0
     """By its totals, since a brief printout names only the failures."""
+    ignored: int = 0
     has_failed: bool = False
     is_finished: bool = False
     running: str = ""
@@ -54,7 +55,7 @@ class Suite:
     @property
     def total(self) -> int:
         others = sum(each.status != "pass" for each in self.tests)
-        return max(len(self.tests), self.passed + others)
+        return max(len(self.tests), self.passed + max(others, len(self.failures) + self.ignored))
 
 
 def read_suite(console: str) -> Suite | None:
@@ -104,6 +105,7 @@ def _unity(lines: Iterable[str]) -> Suite | None:
         if totals := _UNITY_TOTALS.search(line):
             tests, failures, ignored = map(int, totals.groups())
             suite.passed += max(tests - failures - ignored, 0)
+            suite.ignored += ignored
             suite.has_failed |= failures > 0
             is_begun = suite.is_finished = True
         elif test := _unity_result(line):
@@ -118,7 +120,10 @@ def _unity_result(line: str) -> ReportedTest | None:
     fixture = _UNITY_FIXTURE.match(line)
     if found := _UNITY_TEST.search(line):
         before = line[fixture.end() if fixture else 0 : found.start()]
-        file = tidy_path(re.sub(r"^[.!]+(?![./])", "", before.strip().rpartition(" ")[2]))
+        file = before.strip().rpartition(" ")[2]
+        if _UNITY_FIXTURE.match(found[2]):  # A quiet fixture has printed a mark for each test.
+            file = file.lstrip(".!").removeprefix("/") if file.startswith((".", "!")) else file
+        file = tidy_path(file)
         name, status = found[2] or (fixture[0] if fixture else ""), _STATUSES.get(found[3], "fail")
         if status == "pass":
             return ReportedTest(name=name, status=status)
