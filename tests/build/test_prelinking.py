@@ -44,8 +44,8 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize("core", CORES)
 @pytest.mark.parametrize("name", ["divides", "own_strlen"])
 def test_the_verdict_and_the_metrics_are_those_of_a_plain_link(run, core, name):
-    assert list(run.out.glob(f"work/objects/{core}/*base.o"))
-    assert not list(run.out.glob(f"work/objects/plain-{core}/*base.o"))
+    assert list(run.out.glob(f"work/objects/{core}/*base.support.o"))
+    assert not list(run.out.glob(f"work/objects/plain-{core}/*base.support.o"))
     results = [run.one(target=target, name=name) for target in (core, f"plain-{core}")]
     assert [each["status"] for each in results] == ["pass", "pass"], run.text
     ahead, plain = (each["metrics"] for each in results)

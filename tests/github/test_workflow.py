@@ -97,7 +97,7 @@ def test_least_privilege(generated, variant):
             if "CROSSPROOF_HOME" in paths:
                 assert "actions/cache/" in action and not private
                 for path in paths.splitlines():
-                    assert re.search(r"}}/(toolchains|cache|crates/\w+/(index|cache|db))$", path)
+                    assert re.search(r"}}/(toolchains|c?cache|crates/\w+/(index|cache|db))$", path)
 
 
 def test_what_comes_from_the_store_never_reaches_a_github_cache(generated):

@@ -111,7 +111,7 @@ def test_an_unreadable_image_costs_only_the_place(tmp_path, line):
     network = Network(layers=(Layer(number=7, operator="Conv", name="stem"),))
     failure = explain_fault(find_fault(console), console, tmp_path / "image", network)
     assert failure.message.splitlines() == [
-        "Fault: bad address at address 0x1234.",
+        "Fault: bad address with the pc at 0x1234.",
         "It was running layer 7 'stem' (Conv).",
     ]
 

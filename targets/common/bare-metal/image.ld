@@ -72,7 +72,7 @@ SECTIONS {
         *(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *.support.o) .ARM.exidx*)
         __exidx_end = .;
     } > FLASH
-    .eh_frame : ALIGN(4) {
+    .eh_frame (READONLY) : ALIGN(4) {
         crossproof_eh_frame = .;
         KEEP(*(EXCLUDE_FILE(*lib[cm].a:* *libgcc.a:[!lpu]* *.rcgu.o *.support.o) .eh_frame))
         LONG(0)
