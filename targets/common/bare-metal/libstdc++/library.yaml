@@ -38,12 +38,12 @@ toolchains:
           flags: [-std=gnu++98]
         - sources:
             - ${cxx-sources.library}/src/c++98/*.cc
-            - ${cxx-sources.library}/config/{io,locale/generic}/*.cc
+            - ${cxx-sources.library}/config/locale/generic/*.cc
           without: [compatibility*, "*-inst.cc", "*-aux*", list_assoc*, math_stubs*, ctype_members.cc]
           flags: [-std=gnu++98]
         - sources:
             - ${cxx-sources.library}/src/c++11/*.cc
-            - ${cxx-sources.library}/config/{os,locale}/newlib/*.cc
+            - ${cxx-sources.library}/config/{io,os/newlib,locale/newlib}/*.cc
             - old_abi_facets.cpp
           without: [compatibility*, "*-inst.cc"]
           flags: [-std=gnu++11, -fchar8_t]

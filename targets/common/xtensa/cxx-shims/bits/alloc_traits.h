@@ -3,7 +3,8 @@
 #pragma GCC system_header
 #include <bits/c++config.h>
 
-#if __GNUC__ < 14 && _GLIBCXX_RELEASE >= 14 && !defined(CROSSPROOF_ALLOC_TRAITS_H)
+#if __GNUC__ < 14 && _GLIBCXX_RELEASE >= 14 && __cplusplus >= 201103L && \
+    !defined(CROSSPROOF_ALLOC_TRAITS_H)
 #define CROSSPROOF_ALLOC_TRAITS_H
 #include <new>
 #include <type_traits>
