@@ -42,6 +42,8 @@ def ccache_environment(workspace: Workspace, runner: EquippedRunner) -> dict[str
         # A licensed compiler's core is chosen by the environment, which ccache does not see.
         "CCACHE_NAMESPACE": short_hash(repr(sorted(runner.base.env.items()))),
     }
+    if runner.base.target.kind != "open":
+        env["CCACHE_COMPILERTYPE"] = "other"  # Or it adds the flags of a compiler of like name.
     compiler = Path(runner.tools.compiler(cxx=False)[0])
     if any(digest and compiler.is_relative_to(root) for root, digest in digests.items()):
         # Its date changes whenever CI restores it.
@@ -56,11 +58,11 @@ def write_launcher(folder: Path) -> None:
 
 def launched(compiler: str, folder: Path) -> Path:
     """Where `write_launched` puts a program of the compiler's name that goes by the launcher."""
-    return folder / "bin" / Path(compiler).name
+    return folder / "launched" / Path(compiler).name
 
 
 def write_launched(compilers: set[str], folder: Path) -> None:
-    (folder / "bin").mkdir(exist_ok=True)
+    (folder / "launched").mkdir(exist_ok=True)
     for compiler in compilers:
         command = shlex.join([str(folder / LAUNCHER.name), compiler])
         script = launched(compiler, folder)

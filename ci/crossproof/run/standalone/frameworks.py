@@ -1,7 +1,7 @@
 """Reads what GoogleTest and Unity print: a result for each test, and their own totals."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from crossproof.base.wording import at_most, counted, indented
@@ -59,8 +59,10 @@ class Suite:
 
 
 def read_suite(console: str) -> Suite | None:
-    lines = [line.rstrip()[-_LONGEST_LINE:] for line in console.splitlines()]
-    suites = filter(None, (_googletest(lines), _unity(lines)))
+    def lines() -> Iterator[str]:  # There may be millions.
+        return (line[0].rstrip()[-_LONGEST_LINE:] for line in re.finditer(".+", console))
+
+    suites = filter(None, (_googletest(lines()), _unity(lines())))
     return max(suites, key=lambda suite: suite.has_failed, default=None)
 
 
