@@ -101,8 +101,8 @@ class Handover:
             "CMAKE_CXX_FLAGS_INIT": _for_build_file(self.cxxflags),
             "CMAKE_ASM_FLAGS_INIT": _for_build_file(self.cflags),
             "CMAKE_EXE_LINKER_FLAGS_INIT": shlex.join(self.ldflags),
-            "CMAKE_C_STANDARD_LIBRARIES_INIT": shlex.join(self.ldlibs),
-            "CMAKE_CXX_STANDARD_LIBRARIES_INIT": shlex.join(self.ldlibs),
+            "CMAKE_C_STANDARD_LIBRARIES_INIT": _for_build_file(self.ldlibs),
+            "CMAKE_CXX_STANDARD_LIBRARIES_INIT": _for_build_file(self.ldlibs),
             # This machine's own headers and libraries are not the target's.
             "CMAKE_IGNORE_PREFIX_PATH": "/;/usr;/usr/local",
             # Where CMake cannot guess the target's ranlib, it would take this machine's.
@@ -176,7 +176,7 @@ def processor_of(path: Path) -> str:
 
 
 def _for_build_file(flags: Sequence[str]) -> str:
-    """CMake copies compile flags as they are, and to Ninja and Make a `$` starts a variable."""
+    """CMake copies these as they are, and to Ninja and Make a `$` starts a variable."""
     return shlex.join(flags).replace("$", "$$")
 
 
