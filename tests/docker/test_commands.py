@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from tests.support import COMMAND, REPOSITORY, c_model, crossproof, write_project
+from tests.build.own import engines
+from tests.support import COMMAND, REPOSITORY, UNCHECKED, c_model, crossproof, write_project
 
 pytestmark = pytest.mark.slow
 
@@ -47,6 +48,17 @@ def starts(engine, bases, base, since):
     wanted = {"type": "container", "event": "start"}
     events = engine.api.events(f"{since:.6f}", f"{time.time():.6f}", wanted, decode=True)
     return sum(event["Actor"]["Attributes"]["image"] in ids for event in events)
+
+
+def test_a_build_of_ones_own_gets_ccache_and_the_cxx_library(tmp_path):
+    cmake = "cmake_minimum_required(VERSION 3.20)\nproject(own C CXX)\n"
+    cmake += "add_executable(own engine.c ordered.cpp)"
+    ordered = "#include <set>\nstd::set<int> made_before_main{3, 1, 2};"
+    runners = {"own": {"cmake": {"folder": ".", "target": "own"}}}
+    models = [engines.expecting(tmp_path, 42, waive=UNCHECKED)]
+    files = {"CMakeLists.txt": cmake, "ordered.cpp": ordered}
+    run = crossproof(engines.project(tmp_path, runners, files, models=models), "test", "--docker")
+    assert run.statuses() == {"pass"}, run.text
 
 
 def test_results_and_bundles_are_those_of_a_native_run(tmp_path, engine, bases, base):
