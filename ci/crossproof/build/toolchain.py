@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from wcmatch import glob
-
 from crossproof.base import templates
 from crossproof.base.errors import UsageError
 from crossproof.base.hashing import short_hash
@@ -19,13 +17,13 @@ from crossproof.execute.user_environment import expand_with_environment
 from crossproof.plan import flags, paths
 from crossproof.plan.cases import PlannedTarget
 from crossproof.store.installation import Installation, path_variables
+from crossproof.store.trim import matching
 from crossproof.workspace.cache.memo import for_log
 
 CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".C")
 ASSEMBLY_SUFFIXES = (".s", ".S")
 COMPILED_SUFFIXES = (".c", *ASSEMBLY_SUFFIXES, *CXX_SUFFIXES)
 LINKED_SUFFIXES = (".a", ".o")
-_GLOB = glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB
 # Or the final link could drop the library code of one name only if it needed none of it.
 _KEEP_SECTIONS_APART = tuple(
     f"-Wl,--unique=.{kind}*"
@@ -124,11 +122,10 @@ class Toolchain:
         """The files that a definition's paths and globs name, less those that end as `without`."""
         unwanted = [f"/**/{each.lstrip('/').removeprefix('./')}" for each in without]
         found = [path for each in self.expand(written) for path in _matches(each)]
-        return [
-            path
-            for path in found
-            if not glob.globmatch(os.path.normpath(path), unwanted, flags=_GLOB)
-        ]
+        if not unwanted:
+            return found
+        left_out = matching(unwanted, map(os.path.normpath, found))
+        return [path for path in found if os.path.normpath(path) not in left_out]
 
     def compile_step(self, unit: Unit, output: Path) -> Step:
         command = [*self.compiler(cxx=unit.source.suffix in CXX_SUFFIXES), *unit.flags]

@@ -1,4 +1,4 @@
-"""Reads `options: {kernels: {OPERATOR: FUNCTION}}`, which the stand-in runtimes share.
+"""Reads `options: {kernels: {OPERATOR: FUNCTION}}`, which the stand-in runtimes and `tflm` share.
 
 Every way for a kernel to go unused is an error, since the model would pass on the built-in one.
 """
@@ -11,32 +11,44 @@ from crossproof.base.errors import UsageError, choices_remedy
 from crossproof.config.project import Model
 
 
-def kernels_in(
-    settings: Model, runner: str, operators: Collection[str], example: str
+def read_kernels(
+    settings: Model,
+    reader: str,
+    operators: Collection[str],
+    example: str,
+    other_options: Collection[str] = (),
 ) -> dict[str, Any]:
     """`operators` are those that the model calls."""
-    for key in sorted(settings.options.keys() - {"kernels"}):
-        remedy = choices_remedy(key, ["kernels"])
-        raise UsageError(f"The {runner} runner has no option '{key}'.", remedy)
+    known = ["kernels", *other_options]
+    for key in sorted(settings.options.keys() - set(known)):
+        raise UsageError(f"The {reader} has no option '{key}'.", choices_remedy(key, known))
     kernels = settings.options.get("kernels", {})
     if not isinstance(kernels, dict):
         raise UsageError("`kernels` must map operators to C functions.", f"Write {example}.")
-    if settings.sources and not kernels:
-        raise UsageError(
-            "The model has `sources` but no `kernels`, so its own code would never run.",
-            f"Say which operator each function computes: {example}.",
-        )
     for operator in map(str, kernels):
         if operator not in operators:
             raise UsageError(
                 f"`kernels` names '{operator}', which the model never calls.",
                 choices_remedy(operator, operators),
             )
+    return {str(name): kernels[name] for name in sorted(kernels, key=str)}
+
+
+def kernels_in(
+    settings: Model, runner: str, operators: Collection[str], example: str
+) -> dict[str, Any]:
+    """For a stand-in runtime, whose only other code is the model's `sources`."""
+    kernels = read_kernels(settings, f"{runner} runner", operators, example)
+    if settings.sources and not kernels:
+        raise UsageError(
+            "The model has `sources` but no `kernels`, so its own code would never run.",
+            f"Say which operator each function computes: {example}.",
+        )
     if kernels and not settings.sources:
         raise UsageError(
             "The model has `kernels` but no `sources`.", "List the C files that define them."
         )
-    return {str(name): kernels[name] for name in sorted(kernels, key=str)}
+    return kernels
 
 
 def check_function(operator: str, function: object, reserved_prefixes: tuple[str, ...]) -> str:

@@ -51,17 +51,14 @@ def ccache_environment(workspace: Workspace, runner: EquippedRunner) -> dict[str
     return env
 
 
-def write_launcher(folder: Path) -> None:
-    shutil.copyfile(LAUNCHER, folder / LAUNCHER.name)
-    (folder / LAUNCHER.name).chmod(0o755)
-
-
 def launched(compiler: str, folder: Path) -> Path:
     """Where `write_launched` puts a program of the compiler's name that goes by the launcher."""
     return folder / "launched" / Path(compiler).name
 
 
 def write_launched(compilers: set[str], folder: Path) -> None:
+    shutil.copyfile(LAUNCHER, folder / LAUNCHER.name)
+    (folder / LAUNCHER.name).chmod(0o755)
     (folder / "launched").mkdir(exist_ok=True)
     for compiler in compilers:
         command = shlex.join([str(folder / LAUNCHER.name), compiler])

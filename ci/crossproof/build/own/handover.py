@@ -12,7 +12,7 @@ from elftools.elf.elffile import ELFFile
 from crossproof.base import templates
 from crossproof.base.roots import Roots
 from crossproof.build.own.build_requests import EquippedRunner
-from crossproof.build.own.compiler_cache import LAUNCHER, launched, write_launched, write_launcher
+from crossproof.build.own.compiler_cache import LAUNCHER, launched, write_launched
 from crossproof.build.units import WRAP_MAIN, for_language, runner_flags
 from crossproof.plan.flags import anchored
 
@@ -50,7 +50,6 @@ class Handover:
         (self.folder / TOOLCHAIN_FILE).write_text(self.toolchain_file, encoding="utf-8")
         self.forget_cxx_library()
         if self.is_launched:
-            write_launcher(self.folder)
             write_launched({self.cc, self.cxx}, self.folder)
 
     def forget_cxx_library(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from crossproof.base.errors import UsageError, choices_remedy
-from crossproof.frontends.opencl import c_values as c
+from crossproof.frontends import c_values as c
 from crossproof.frontends.opencl.options import Options, Scalar
 from crossproof.tensors.spec import Signature, TensorSpec, describe
 

@@ -14,8 +14,8 @@ from crossproof.config.project import Model
 from crossproof.config.validation import validate
 from crossproof.config.yaml_file import Table
 from crossproof.formats.jobs import Prepared, PrepareJob
+from crossproof.frontends import c_values as c
 from crossproof.frontends.engine_source import type_initializer
-from crossproof.frontends.opencl import c_values as c
 from crossproof.frontends.opencl.arguments import launch_values
 from crossproof.frontends.opencl.includes import find_includes
 from crossproof.frontends.opencl.options import Options

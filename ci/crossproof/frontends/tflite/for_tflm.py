@@ -12,10 +12,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.base.errors import UsageError
 from crossproof.base.schema import Size
 from crossproof.config.project import Model
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
+from crossproof.frontends import c_values
+from crossproof.frontends.own_kernels import read_kernels
 from crossproof.frontends.serve import Unsupported, serve
 from crossproof.frontends.tflite.graph import Operator, TfliteModel
 from crossproof.frontends.tflite.network import network_of
@@ -27,7 +29,7 @@ from crossproof.tensors.spec import MAX_TENSOR_BYTES
 
 SOURCE = "operators.cpp"
 
-_OPTIONS = ("arena", "kernels")
+_EXAMPLE = "options: {kernels: {CONV_2D: tflite::Register_CONV_2D_INT8}}"
 _LEAST_ARENA = 1024
 _FUNCTION = re.compile(r"(?:[A-Za-z_]\w*::)*[A-Za-z_]\w*", re.ASCII)
 # The resolver's methods that do not follow from an operator's name.
@@ -45,8 +47,6 @@ _METHODS = {
 
 def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
     model = read_model(Path(job.path), schema)
-    for key in sorted(job.settings.options.keys() - set(_OPTIONS)):
-        raise UsageError(f"The tflm engine has no option '{key}'.", choices_remedy(key, _OPTIONS))
     every = [each for graph in model.subgraphs for each in graph.operators]
     kinds = {each.name: each for each in every}
     kernels = _kernels(job.settings, kinds)
@@ -70,17 +70,11 @@ def prepare(schema: Any, job: PrepareJob, folder: Path) -> Prepared:
 
 
 def _kernels(settings: Model, kinds: Mapping[str, Operator]) -> dict[str, str]:
-    kernels = settings.options.get("kernels", {})
-    example = "Write options: {kernels: {CONV_2D: tflite::Register_CONV_2D_INT8}}."
-    if not isinstance(kernels, dict):
-        raise UsageError("`kernels` must map operators to C++ functions.", example)
+    kernels = read_kernels(settings, "tflm engine", kinds, _EXAMPLE, other_options=("arena",))
     for operator, function in kernels.items():
-        if operator not in kinds:
-            problem = f"`kernels` names '{operator}', which the model never calls."
-            raise UsageError(problem, choices_remedy(str(operator), kinds))
         if not (isinstance(function, str) and _FUNCTION.fullmatch(function)):
             problem = f"The kernel for {operator} must be a function's name, not {function!r}."
-            raise UsageError(problem, example)
+            raise UsageError(problem, f"Write {_EXAMPLE}.")
     return kernels
 
 
@@ -124,7 +118,7 @@ def _source(
     for number, (name, operator) in enumerate(sorted(kinds.items())):
         if not (operator.is_custom or name in codes):
             raise Unsupported(f"It has {name}, which is newer than the schema that crossproof has.")
-        text, kernel = _literal(name), f"{kernels[name]}()" if name in kernels else ""
+        text, kernel = c_values.string(name), f"{kernels[name]}()" if name in kernels else ""
         if kernel and operator.is_custom:
             yield f"    resolver.AddCustom({text}, {kernel});"
         elif kernel:
@@ -143,12 +137,6 @@ def _method(operator: Operator) -> str:
     if operator.is_custom:
         return operator.name.removeprefix("Signal") if operator.name.startswith("Signal") else "-"
     return operator.name.title().replace("_", "")
-
-
-def _literal(text: str) -> str:
-    """For C++. A custom operator's name may hold anything."""
-    plain = (chr(b) if chr(b).isalnum() and b < 128 else f"\\{b:03o}" for b in text.encode())
-    return '"' + "".join(plain).replace("\\137", "_") + '"'
 
 
 if __name__ == "__main__":

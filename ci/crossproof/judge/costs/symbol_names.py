@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import lru_cache
+
+from crossproof.judge.diagnose.plain_names import demangled
 
 _MAX_LENGTH = 160
 # The compiler's copies of a function, and its numbers for static variables, come and go.
@@ -14,9 +14,7 @@ _SUFFIX = re.compile(r"([.$](\d+|cold|constprop|isra|llvm|localalias|lto_priv|pa
 def readable(symbol: str, names: Mapping[str, str]) -> str:
     """`names` has a model's own, for generated symbols."""
     plain = _SUFFIX.sub("", symbol)
-    return (
-        names.get(plain) or (_demangled(plain) if plain.startswith("_Z") else plain)[:_MAX_LENGTH]
-    )
+    return names.get(plain) or (demangled(plain) if plain.startswith("_Z") else plain)[:_MAX_LENGTH]
 
 
 def by_readable_name(sizes: Mapping[str, int], names: Mapping[str, str]) -> dict[str, int]:
@@ -25,12 +23,3 @@ def by_readable_name(sizes: Mapping[str, int], names: Mapping[str, str]) -> dict
     for symbol, size in sizes.items():
         totals[readable(symbol, names)] += size
     return dict(totals.most_common())
-
-
-@lru_cache(maxsize=1 << 14)
-def _demangled(symbol: str) -> str:
-    import itanium_demangler
-
-    with suppress(Exception):  # It raises for the forms that it does not know.
-        return str(itanium_demangler.parse(re.sub(r"^_ZL", "_Z", symbol)) or symbol)
-    return symbol

@@ -21,7 +21,7 @@ from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone import printout
 from crossproof.run.standalone.comparison import Verdict, compare_printed
 from crossproof.run.standalone.ending import Finished, plain_text, read_standalone_ending
-from crossproof.run.standalone.frameworks import read_suite
+from crossproof.run.standalone.frameworks import Suite, read_suite
 from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import describe
 
@@ -40,24 +40,23 @@ def run_standalone_case(
     invocation = invocation_of(bundle, case, timeout)
 
     def judge(ran: Ran | Failure) -> tuple[Result, Finished | Failure]:
-        end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran)
+        suite = None
+        if work.rules.is_test_executable and not isinstance(ran, Failure):
+            suite = read_suite(plain_text(ran.outcome.output))
+        end = read_standalone_ending(device.emulator, invocation, work.rules, specs, ran, suite)
         if isinstance(end, Failure):
             result = failed_result(case, end)
         else:
             size = _model_size(bundle, work)
             measured = measure(work.image.footprint, end.stream, size, tensors=0)
             result = _judge(case, work.expectation, end, expected, measured)
-        if work.rules.is_test_executable and not isinstance(ran, Failure):
-            result = _with_each_test(result, ran.outcome.output)
-        return result, end
+        return _with_each_test(result, suite) if suite else result, end
 
     (result, end), access = launch_sparing_own_traps(device.with_last_driver(), invocation, judge)
     return apply_xfail(case, access.noted_in(result)), work.image.log + end.log
 
 
-def _with_each_test(result: Result, output: str) -> Result:
-    if (suite := read_suite(plain_text(output))) is None:
-        return result
+def _with_each_test(result: Result, suite: Suite) -> Result:
     tests, message, details = suite.tests, result.message, result.details
     if result.failed and suite.running:
         source = details and details.source

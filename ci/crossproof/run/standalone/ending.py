@@ -16,7 +16,7 @@ from crossproof.run.driver import Ran
 from crossproof.run.emulator import Emulator
 from crossproof.run.ending import abnormal_end
 from crossproof.run.invocation import Invocation
-from crossproof.run.standalone.frameworks import Suite, read_suite
+from crossproof.run.standalone.frameworks import Suite
 from crossproof.run.standalone.numbers import Unreadable
 from crossproof.run.standalone.printout import Printed, read_outputs
 from crossproof.tensors.spec import OutputSpec
@@ -46,7 +46,9 @@ def read_standalone_ending(
     rules: ConsoleRules,
     specs: Sequence[OutputSpec],
     ran: Ran | Failure,
+    suite: Suite | None = None,
 ) -> Finished | Failure:
+    """`suite` is what a test executable's framework reported."""
     if isinstance(ran, Failure):
         return ran
     outcome, written = ran.outcome, ran.written
@@ -61,7 +63,7 @@ def read_standalone_ending(
         message = f"The runner's measurements are garbled: {error}."
         return Failure(status="error", message=message, log=outcome.transcript)
     try:
-        finished = _read(outcome, rules, specs)
+        finished = _read(outcome, rules, specs, suite)
     except TooSlow as error:
         finished = Finished(f"The pattern '{error}' takes too long on this printout. Simplify it.")
     if outcome.ok and not stream.complete:  # QEMU exits with 0 when it is told to stop.
@@ -69,10 +71,11 @@ def read_standalone_ending(
     return replace(finished, stream=stream, log=outcome.transcript, cached=outcome.cached)
 
 
-def _read(outcome: Outcome, rules: ConsoleRules, specs: Sequence[OutputSpec]) -> Finished:
+def _read(
+    outcome: Outcome, rules: ConsoleRules, specs: Sequence[OutputSpec], suite: Suite | None
+) -> Finished:
     text = plain_text(outcome.output)
     console, said = Searcher(text), last_words(text)
-    suite = read_suite(text) if rules.is_test_executable else None
     tests = suite.passed if suite else None
     if rules.test_pattern:
         tests = _count_tests(console, rules.test_pattern)
