@@ -9,6 +9,7 @@ import pytest
 from crossproof.execute.step import Outcome, Step
 from crossproof.execute.supervisor import Ending
 from crossproof.judge.diagnose.build_errors import explain_link
+from crossproof.judge.diagnose.known_causes import cause_of_symbol
 from crossproof.judge.diagnose.plain_names import plain_name
 from tests.support import TARGETS, c_model, crossproof, install, write_project
 
@@ -168,6 +169,11 @@ def test_a_compile_error_shows_the_first_one(run, name, line, phrases):
 )
 def test_no_name_is_left_mangled(symbol, name):
     assert plain_name(symbol).rpartition(" ")[2] == name
+
+
+@pytest.mark.parametrize("symbol", ["_gettimeofday", "clock_gettime", "_times", "usleep"])
+def test_a_toolchain_without_a_clock_is_told_why(symbol):
+    assert "needs an operating system" in cause_of_symbol(symbol)
 
 
 def explained(tmp_path, output):

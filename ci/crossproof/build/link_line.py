@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from crossproof.base.errors import UsageError, choices_remedy
+from crossproof.execute.step import Filled
 
 _SHARED = re.compile(r"[^-].*\.so(\.\d+)*")
 _WHOLE, _NOT_WHOLE = "-Wl,--whole-archive", "-Wl,--no-whole-archive"
@@ -29,13 +30,18 @@ def unstripped(arguments: Iterable[str]) -> list[str]:
     kept: list[str] = []
     for word in arguments:
         if word.startswith("-Wl,"):
-            if parts := [part for part in word.split(",")[1:] if part not in _STRIPPING]:
-                kept.append(",".join(["-Wl", *parts]))
+            if (rest := _unstripped_list(word)) != "-Wl":
+                shown = _unstripped_list(word.shown) if isinstance(word, Filled) else rest
+                kept.append(rest if shown == rest else Filled.of(rest, shown))
         elif word not in _STRIPPING:
             kept.append(word)
         elif kept[-1:] == ["-Xlinker"]:
             kept.pop()
     return kept
+
+
+def _unstripped_list(word: str) -> str:
+    return ",".join(part for part in word.split(",") if part not in _STRIPPING)
 
 
 def search_folders(arguments: Sequence[str]) -> list[Path]:

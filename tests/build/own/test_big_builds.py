@@ -13,6 +13,7 @@ from rich.console import Console
 
 from crossproof.build.link_line import unstripped
 from crossproof.build.own.compiler_cache import LAUNCHER
+from crossproof.execute.step import Filled
 from crossproof.report import progress
 from tests.build.own.engines import ENGINE, expecting, project
 from tests.run.standalone.test_standalone import program
@@ -125,6 +126,12 @@ def test_both_ways_of_keeping_symbols_agree():
     echo = [sys.executable, "-c", "import sys; print(sys.argv[1:])"]
     assert subprocess.check_output(["sh", LAUNCHER, *echo, *given], text=True) == f"{kept}\n"
     assert unstripped(given) == kept
+
+
+@pytest.mark.parametrize("before", ["-Wl,", "-Wl,-s,"])
+def test_keeping_symbols_does_not_show_a_value_from_the_environment(before):
+    (word,) = unstripped([Filled.of(f"{before}--defsym=pin=42", f"{before}--defsym=pin=$PIN")])
+    assert (word, word.shown) == ("-Wl,--defsym=pin=42", "-Wl,--defsym=pin=$PIN")
 
 
 def test_flags_serve_a_build_elsewhere(tmp_path):

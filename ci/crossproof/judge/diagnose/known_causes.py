@@ -17,13 +17,13 @@ _SYSTEM = (
     "Leave the call out of this build, or define a stub."
 )
 _SYSTEM_CALLS = """
-accept access alarm bind chdir chmod chown clock_getres closedir connect dlclose
+accept access alarm bind chdir chmod chown clock_getres clock_gettime closedir connect dlclose
 dlerror dlopen dlsym dup dup2 execv execve execvp fcntl fdatasync fork fstat fsync ftruncate
-getaddrinfo getcwd getentropy geteuid getpagesize getrandom getrlimit getrusage getuid
-ioctl isatty link listen lstat madvise mkdir mlock mmap mprotect munlock munmap openat
+getaddrinfo getcwd getentropy geteuid getpagesize getrandom getrlimit getrusage gettimeofday getuid
+ioctl isatty link listen lstat madvise mkdir mlock mmap mprotect munlock munmap nanosleep openat
 opendir pclose pipe poll popen pread pwrite readdir readlink realpath recv rename rmdir select send
-sigaction sigprocmask socket stat symlink syscall sysconf system truncate uname unlink
-wait waitpid
+sigaction sigprocmask sleep socket stat symlink syscall sysconf system times truncate uname unlink
+usleep wait waitpid
 """
 
 _SYMBOLS = (
