@@ -1,6 +1,6 @@
-description: A C or C++17 function that takes its inputs, then its outputs, as pointers.
+description: A C or C++17 function, called as its signature says.
 suffixes: [.c, .cc, .cpp, .cxx, .h, .hpp]
-keys: [function, signature, constants]
+keys: [function, signature, constants, arguments]
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.c.prepare]
   depends_on: {}

@@ -18,8 +18,9 @@ from crossproof.config.checks import Waiver
 from crossproof.config.ci import Ci
 from crossproof.config.docker import Docker
 from crossproof.config.metrics import METRICS
+from crossproof.config.signature import DeclaredSignature
 from crossproof.config.standalone import Standalone
-from crossproof.tensors.spec import MAX_CALLS, Signature
+from crossproof.tensors.spec import MAX_CALLS
 
 ExpectedFailure = Literal["mismatch", "fault", "timeout", "over-budget", "build-error", "error"]
 ToolchainChoice = Literal["auto", "licensed", "open"]
@@ -143,6 +144,8 @@ class Model(Schema):
     name: str | None = None
     runner: Names = ()
     make: Make | None = None
+    sweep: dict[str, str] = Field(default_factory=dict)
+    """This model's value of each variable. In the file each has a list: see `config/sweep.py`."""
     inputs: Annotated[Many[str], Field(min_length=1)] | None = None
     ranges: dict[str, Range] = Field(default_factory=dict)
     """Bounds for `random` and `edges`, by an input's name or position. One value pins it."""
@@ -167,7 +170,7 @@ class Model(Schema):
 
     # The rest is read by runners. Each lists the keys that it takes.
     function: str | None = None
-    signature: Signature | None = None
+    signature: DeclaredSignature | None = None
     constants: dict[str, Constant] = Field(default_factory=dict)
     """By the name of an input in `signature`."""
     dims: dict[str, PositiveInt] = Field(default_factory=dict)

@@ -1,14 +1,16 @@
 """Finds and loads a project's config."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from crossproof.base.errors import UsageError
 from crossproof.base.files import shown
 from crossproof.config.catalog import Catalog
 from crossproof.config.project import Project
+from crossproof.config.sweep import Sweep, expand
 from crossproof.config.validation import place_of, validate
-from crossproof.config.yaml_file import Table, read_yaml
+from crossproof.config.yaml_file import Items, Table, read_yaml
 
 CONFIG_NAMES = ("crossproof.yaml", "crossproof.yml")
 _MAY_HOLD_BLANKS = ("ci", "define", "defines", "options")
@@ -22,6 +24,12 @@ class ProjectFile:
     settings: Project
     catalog: Catalog
     written: Table
+    sweeps: dict[int, Sweep] = field(default_factory=dict)
+    """By position in `settings.models`, which has only the first model of each."""
+
+    @classmethod
+    def of_defaults(cls, root: Path) -> "ProjectFile":
+        return cls(None, root, Project(), Catalog(), Table())
 
     def place(self, *location: str | int) -> str:
         """The `file:line` of a setting."""
@@ -43,7 +51,7 @@ def load_project(config: Path | None) -> ProjectFile:
     """Load `config`, or else the one in the current folder, if there is one."""
     path = config or config_in(Path.cwd())
     if path is None:
-        return ProjectFile(None, Path.cwd(), Project(), Catalog(), Table())
+        return ProjectFile.of_defaults(Path.cwd())
     if path.is_dir():
         path = config_in(path) or path / CONFIG_NAMES[0]
     root = path.parent.resolve()
@@ -51,9 +59,28 @@ def load_project(config: Path | None) -> ProjectFile:
     # A key such as `x-defaults` is a place for YAML anchors.
     for key in [key for key in written if key.startswith("x-")]:
         del written[key]
-    settings = validate(Project, written, shown(path))
+    plain, sweeps = _with_sweeps_apart(written)
+    settings = validate(Project, plain, shown(path))
     _refuse_blanks(written)
-    return ProjectFile(path, root, settings, Catalog(written.get("define"), root), written)
+    catalog = Catalog(written.get("define"), root)
+    return ProjectFile(path, root, settings, catalog, written, sweeps)
+
+
+def _with_sweeps_apart(written: Table) -> tuple[Table, dict[int, Sweep]]:
+    listed = written.get("models")
+    entries = listed if isinstance(listed, Items) else [listed]
+    expanded = (
+        (index, expand(entry, index, place_of(written, ("models", index), "")))
+        for index, entry in enumerate(entries)
+    )
+    sweeps = {index: sweep for index, sweep in expanded if sweep}
+    if not sweeps:
+        return written, {}
+    plain = copy(written)
+    plain["models"] = models = copy(entries)
+    for index, sweep in sweeps.items():
+        models[index] = sweep.models[0]
+    return plain, sweeps
 
 
 def _refuse_blanks(value: object) -> None:

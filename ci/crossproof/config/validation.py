@@ -25,13 +25,14 @@ _PLAIN_WORDS = {
 }
 
 
-def validate(schema: type[S], data: Table, fallback_place: str) -> S:
+def validate(schema: type[S], data: Table, fallback_place: str, within: Location = ()) -> S:
+    """`within` is where `data` is in its file, if it is only a part."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
         details = _without_consequences(error.errors())
         lines = [
-            f"{place_of(data, detail['loc'], fallback_place)}: {_explain(schema, detail)}"
+            f"{place_of(data, detail['loc'], fallback_place)}: {_explain(schema, detail, within)}"
             for detail in details[:_MAX_ERRORS_SHOWN]
         ]
         raise UsageError("\n".join(lines), "docs/configuration.md describes every key.") from error
@@ -61,11 +62,11 @@ def _without_consequences(details: list[ErrorDetails]) -> list[ErrorDetails]:
     return [item for item in details if not any(follows(item, other) for other in details)]
 
 
-def _explain(schema: type[BaseModel], detail: ErrorDetails) -> str:
-    location = detail["loc"]
+def _explain(schema: type[BaseModel], detail: ErrorDetails, within: Location) -> str:
+    location = (*within, *detail["loc"])
     if detail["type"] == "extra_forbidden":
         key, inside = str(location[-1]), _dotted(location[:-1])
-        remedy = _typo_in(key) or choices_remedy(key, _keys_at(schema, location[:-1]))
+        remedy = _typo_in(key) or choices_remedy(key, _keys_at(schema, detail["loc"][:-1]))
         return f"unknown key {key!r}{f' in {inside}' if inside else ''}. {remedy}"
     if detail["type"] == "missing":
         return f"{_dotted(location)} is missing."

@@ -19,6 +19,11 @@ _TYPOS = (
         "Type the line's spaces again.",
     ),
     (
+        r"""[\[{,] *(?:\w+: +)?[^]\[{},'":]*\$\{""",
+        "has a ${...} with no quotes, whose brace YAML takes for the start of a mapping",
+        'Inside brackets or braces, put quotes round it, as in ["${N}", "${N} - 3"].',
+    ),
+    (
         r"\[[^]'\"]*[\w/.*]\{\S*,\S*\}|[:-] \{[^\s:]*,[^\s:]*\}[\w/.*]",
         "has a glob with braces, which YAML reads as a mapping",
         'Put quotes round it, as in "src/{a,b}.c".',

@@ -69,7 +69,7 @@ class Evidence:
         dead = self._dead.get(stimulus.program)
         weak = (
             [f"this pass is weak: its outputs are {dead}."]
-            if dead and _has_only_ones(stimulus.program)
+            if dead and _may_be_dead(stimulus.program)
             else []
         )
         return [*self._warnings[stimulus], *weak]
@@ -84,7 +84,7 @@ class Evidence:
     def proves_nothing(self, stimulus: Stimulus) -> str:
         """Why agreeing with the reference cannot be a pass, if it cannot."""
         program = stimulus.program
-        if program not in self._dead or stimulus.input_set.file or _has_only_ones(program):
+        if program not in self._dead or stimulus.input_set.file or _may_be_dead(program):
             return ""
         return (
             f"The reference's outputs are {self._dead[program]} on every input set, and no layer "
@@ -200,6 +200,10 @@ def _stimuli(program: Program) -> list[Stimulus]:
 
 def _has_only_ones(program: Program) -> bool:
     return [(s.input_set.name, s.input_set.file) for s in _stimuli(program)] == [("ones", None)]
+
+
+def _may_be_dead(program: Program) -> bool:
+    return _has_only_ones(program) or program.model.is_corner
 
 
 def _expected(sets: Mapping[Stimulus, Settled]) -> dict[Stimulus, Expected]:

@@ -1,7 +1,7 @@
 """What a plan is made of. A plan holds one object for each thing, so they compare by identity."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -77,6 +77,10 @@ class PlannedModel:
     stored_outputs: dict[str, tuple[Path, ...]] | None
     place: str
     """The `file:line` that lists it, if a config does."""
+    swept_defines: dict[str, str] = field(default_factory=dict)
+    """Those of its `defines` that are a sweep's variables."""
+    is_corner: bool = False
+    """Whether its sweep has a fuller model, which is the one that must respond to its inputs."""
 
     @property
     def is_source(self) -> bool:
@@ -98,6 +102,8 @@ class Program:
     """Whether the project's C or C++ is in it, which the host's memory checkers can then run."""
     witness: "Program | None" = None
     """The model in the hands of its runner's `edge_witness`."""
+    exposes: tuple[str, ...] | None = None
+    """Set for a library that a test calls: the names that it asks for, or none for all."""
 
     @property
     def checks(self) -> tuple[Check, ...]:

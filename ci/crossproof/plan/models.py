@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from crossproof.base import sweep_names
 from crossproof.base.errors import UsageError
 from crossproof.base.files import shown
 from crossproof.config.project import Model
 from crossproof.config.project_file import ProjectFile
-from crossproof.plan import paths
+from crossproof.config.sweep import Sweep
+from crossproof.plan import paths, sweeps
 from crossproof.plan.cases import InputSet, PlannedModel
 from crossproof.plan.data_sets import data_sets, own_input_sets
 from crossproof.plan.input_sets import check_xfails, find_input_sets
@@ -30,6 +32,14 @@ class _Found:
     place: str
     listed_by_name: bool
     """False where a glob or a folder found it."""
+    sweep: Sweep | None = None
+    pattern: Path | None = None
+    """Where a sweep's values are in its path, that path with the variables' names."""
+
+    @property
+    def family(self) -> tuple[object, Path]:
+        """The same for all the models that a sweep makes of one file."""
+        return self.sweep or id(self), self.pattern or self.path
 
 
 def collect_models(
@@ -44,11 +54,18 @@ def collect_models(
             "Name one, as in `crossproof test model.onnx`, or list them under `models:` in "
             "crossproof.yaml.",
         )
+    families = defaultdict(list)
+    for entry in entries:
+        families[entry.family].append(entry)
     models, cases = [], 0
-    for entry, name in _with_names(entries):
-        models.append(_planned(project, entry, name, inputs))
-        cases += target_count * len(models[-1].input_sets) * max(len(entry.settings.runner), 1)
-        _refuse_too_many(cases)
+    for first, name in _with_names([members[0] for members in families.values()]):
+        planned = []
+        for entry in families[first.family]:
+            own_name = sweep_names.joined(name, entry.settings.sweep)
+            planned.append(_planned(project, entry, own_name, inputs))
+            cases += target_count * len(planned[-1].input_sets) * max(len(entry.settings.runner), 1)
+            _refuse_too_many(cases)
+        models += sweeps.completed(project, first.sweep, planned) if first.sweep else planned
     return models
 
 
@@ -62,7 +79,10 @@ def _from_config(project: ProjectFile, *, tolerate_missing: bool = False) -> lis
     for index, settings in enumerate(project.settings.models):
         place = project.place("models", index)
         try:
-            entries += _expand(project, settings, project.root, place)
+            if sweep := project.sweeps.get(index):
+                entries += _swept(project, sweep, place)
+            else:
+                entries += _expand(project, settings, project.root, place)
         except UsageError:
             if not tolerate_missing:
                 raise
@@ -72,6 +92,13 @@ def _from_config(project: ProjectFile, *, tolerate_missing: bool = False) -> lis
         _identity(entry) for entry in entries if entry.listed_by_name and not entry.settings.name
     }
     return [each for each in entries if each.listed_by_name or _identity(each) not in overridden]
+
+
+def _swept(project: ProjectFile, sweep: Sweep, place: str) -> Iterator[_Found]:
+    for settings in sweep.models:
+        for entry in _expand(project, settings, project.root, place):
+            varies = settings.path != sweep.path and entry.listed_by_name
+            yield replace(entry, sweep=sweep, pattern=project.root / sweep.path if varies else None)
 
 
 def _from_arguments(project: ProjectFile, arguments: Sequence[str]) -> list[_Found]:
@@ -183,12 +210,13 @@ def _with_names(entries: list[_Found]) -> list[tuple[_Found, str]]:
 def _candidate_names(entry: _Found) -> list[str]:
     if entry.settings.name is not None:
         return [entry.settings.name]
-    stem = entry.path.stem
-    folders = Path(os.path.normpath(entry.path)).parent.parts[1:]
+    path = entry.pattern or entry.path
+    stem = path.stem
+    folders = Path(os.path.normpath(path)).parent.parts[1:]
     in_folders = [".".join([*folders[-count:], stem]) for count in range(1, len(folders) + 1)]
     if stem == "model" and folders and data_sets(entry.path):
         return [".".join(folders[-count:]) for count in range(1, len(folders) + 1)]
-    if function := entry.settings.function:
+    if function := (entry.sweep or entry.settings).function:
         return [stem, f"{stem}.{function}", *in_folders, *(f"{n}.{function}" for n in in_folders)]
     return [stem, *in_folders]
 
@@ -207,6 +235,10 @@ def _planned(project: ProjectFile, entry: _Found, name: str, inputs: Sequence[st
             f"{place or entry.path.parent}: {name!r} cannot name a model.",
             "Give it a printable `name` with no slash.",
         )
+    if settings.signature and settings.signature.call_keys and "-w" in settings.flags:
+        # It would also silence the errors for an argument that does not suit its parameter.
+        heard = (*(flag for flag in settings.flags if flag != "-w"), "-Wno-error")
+        settings = settings.model_copy(update={"flags": heard})
     stored: dict[str, tuple[Path, ...]] | None = None
     if inputs:
         input_sets = find_input_sets(inputs, Path.cwd(), "--inputs")

@@ -136,7 +136,8 @@ class Programs:
         engine = self._runners[runner_name].engine
         if name != runner_name and not (engine and self._runners[name].engine == engine):
             # Sources and flags are written for one engine, and mean nothing to another.
-            plain = model.settings.model_copy(update={"defines": {}, "flags": ()})
+            defines = model.swept_defines if wanted and wanted.source else {}
+            plain = model.settings.model_copy(update={"defines": defines, "flags": ()})
             model = replace(model, sources=(), settings=plain)
         if wanted:
             kept = flags.for_reference(model.settings.flags, self._project.root)
@@ -182,6 +183,12 @@ def _check_keys(program: Program) -> None:
         raise UsageError(
             f"{_where(program.model)}: runner {program.runner_name} does not use `{unused[0]}`.",
             "Remove the key, or set `runner`.",
+        )
+    call_keys = settings.signature.call_keys if settings.signature else []
+    if call_keys and "arguments" not in runner.keys:
+        raise UsageError(
+            f"{_where(program.model)}: runner {program.runner_name} does not use `{call_keys[0]}`.",
+            "It is for a C or C++ function. Remove the key, or set `runner`.",
         )
     if needs_signature and settings.signature is None:
         raise UsageError(

@@ -10,9 +10,11 @@ from pathlib import Path
 from crossproof.base.errors import UsageError
 from crossproof.formats.jobs import Prepared, PrepareJob
 from crossproof.frontends.c import constants
-from crossproof.frontends.engine_source import buffer_arguments, engine_source
+from crossproof.frontends.c.arguments import arguments_of
+from crossproof.frontends.c.call import Call
+from crossproof.frontends.engine_source import engine_source
 from crossproof.frontends.serve import serve
-from crossproof.tensors.spec import numpy_dtype, with_default_steps
+from crossproof.tensors.spec import Signature, with_default_steps
 
 _C_SUFFIXES = (".c", ".h")
 _C_NAME = re.compile(r"[A-Za-z_]\w*")
@@ -28,29 +30,19 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         raise UsageError(f"'{function}' is not a function's name.", "Set `function`.")
     held = constants.load(job.settings.constants, declared)
     fed = tuple(spec for index, spec in enumerate(declared.inputs) if index not in held)
-    signature = declared.model_copy(update={"inputs": fed})
-    arguments = buffer_arguments(signature)
-    for index in held:
-        arguments.insert(index, constants.pointer(index, declared.inputs[index]))
-    if is_c:
-        name, preamble = "engine.c", ""
-        body = f"    __typeof__({function}) *volatile crossproof_function = {function};\n"
-    else:
-        name, preamble = "engine.cpp", '#include "crossproof_argument.hpp"'
-        body = f"    auto *volatile crossproof_function = &{function};\n"
-        specs = (*declared.inputs, *declared.outputs)
-        arguments = [
-            f"crossproof::argument<{numpy_dtype(spec.dtype).itemsize}>{{{argument}}}"
-            for spec, argument in zip(specs, arguments, strict=True)
-        ]
-    # Through a volatile pointer, the function stays whole for backtraces and for the metrics.
-    body += f"    crossproof_function({', '.join(arguments)});"
+    signature = Signature(inputs=fed, outputs=declared.outputs)
+    call = Call(function, declared, arguments_of(declared, held), is_c)
+    # A sweep's `size` or `rank` is for the function, and our own header has such names.
+    preamble = "".join(f"#undef {each}\n" for each in job.settings.sweep if each.islower())
+    preamble += "#include <stdint.h>" if is_c else '#include "crossproof_argument.hpp"'
     preamble += "".join(constants.definition(i, declared.inputs[i], held[i]) for i in held)
-    (folder / name).write_text(engine_source(signature, preamble=preamble, body=body), "utf-8")
+    name, body = "engine.c" if is_c else "engine.cpp", call.statements()
+    code = engine_source(signature, preamble=preamble + call.checks(), body=body)
+    (folder / name).write_text(code, "utf-8")
     return Prepared(
         signature=with_default_steps(signature),
         sources=(name,),
-        parameters=tuple(index for index in range(len(declared.inputs)) if index not in held),
+        parameters=tuple(map([each.input for each in call.arguments].index, range(len(fed)))),
         # The file may have a main of its own, for a demo or a self-test.
         flags=("-Dmain=crossproof_unused_main", "-include", str(source)),
         reads=tuple(str(constants.file_of(each)) for each in job.settings.constants.values()),

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from crossproof.formats.results import Failure
+from crossproof.judge.diagnose.reported import reported_failure
 from crossproof.judge.diagnose.sanitizer_reports import sanitizer_reports
 from crossproof.package.expected import Question, Undefined
 from crossproof.package.host_checks import run_watched
@@ -57,9 +58,14 @@ class _Screen:
             if isinstance(end, Failure) and end.status == "timeout":
                 return _TOO_LONG
         end = run_image(*self._given(self._reference, name, calls))
-        if not isinstance(end, Failure) or end.cause:
+        if not isinstance(end, Failure) or end.cause or self._is_error_status(end):
             return ""
         return _TOO_LONG if end.status == "timeout" else _headline(end.message)
+
+    def _is_error_status(self, end: Failure) -> bool:
+        """A return value other than `success` fails the case, whatever the inputs."""
+        signature = self._program.model.settings.signature
+        return bool(signature and signature.success and reported_failure(end.log))
 
     def _must_take(self, calls: list[InputCall]) -> bool:
         """Whether this is the model itself, on values that `random` might have drawn."""
