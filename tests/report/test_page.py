@@ -221,3 +221,18 @@ def test_names_and_messages_stay_text(visit):
 def test_the_verdict_needs_no_script(visit):
     page = visit(THREE, java_script_enabled=False)
     expect(page.locator("header")).to_contain_text("3 cases: 2 pass, 1 mismatch.")
+
+
+def test_a_sweep_has_one_row_and_a_chip_for_each_value(visit):
+    cases = [
+        case(f"fir@N={n}", "fault" if (n, inputs) == (3, "random") else "pass", inputs=inputs)
+        for n in (1, 3, 16)
+        for inputs in ("ones", "random")
+    ]
+    page = visit(cases)
+    expect(page.locator(".sweeps")).to_have_text("fir.onnx fails for N = 3; passes for 1, 16.")
+    expect(page.locator("#matrix tbody tr")).to_have_count(1)
+    expect(page.locator("#matrix .chip")).to_contain_text(["N = 1", "fault N = 3", "N = 16"])
+    page.locator("#detail").get_by_role("button", name="pass ones").click()
+    expect(page.locator("#detail h2")).to_have_text("thumbv6m/open/onnx/fir@N=3/ones")
+    assert not Axe().run(page).response["violations"]

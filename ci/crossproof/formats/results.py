@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from crossproof.base import sweep_names
 from crossproof.base.errors import CrossproofError, ExitStatus
 from crossproof.base.roots import Roots
 from crossproof.base.schema import Extensible, Schema, Sha256, with_fields
@@ -159,6 +160,11 @@ class Result(CaseLabel):
     """A merge expected this result and found none."""
     annotated: bool = False
     """GitHub has been told of this failure."""
+
+    @property
+    def sweep(self) -> dict[str, str]:
+        """Its model's value of each variable."""
+        return sweep_names.split(self.name)[1]
 
     @property
     def failed(self) -> bool:

@@ -31,7 +31,7 @@ def table(results: Results, limit: int) -> tuple[list[list[str]], int]:
     metrics = shown(results)
     rows = [
         _row(row.label, measured, metrics)
-        for row in matrix.of(results).rows
+        for row in matrix.of(results, sweeps_apart=True).rows
         for cell in row.cells
         if (measured := [each for each in cell if each.metrics.measured.keys() & HEADLINES])
     ]

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from crossproof.base import sweep_names
 from crossproof.base.wording import counted
 from crossproof.formats.results import Result, Results
+from crossproof.report import sweeps
 
 _MAX_INPUTS_NAMED = 3
+_MAX_VALUES_WIDTH = 48
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,23 @@ class ResultGrid:
     rows: list[ModelRow]
 
 
-def of(results: Results) -> ResultGrid:
+def of(results: Results, *, sweeps_apart: bool = False) -> ResultGrid:
+    """A sweep's models share a row, unless they are wanted apart."""
     columns = list(dict.fromkeys(result.target for result in results.results))
     # A case that a merge found missing has a name, and no path.
-    paths = {result.name: result.model for result in results.results if result.model}
+    paths = {sweeps.shared_name(each): each.model for each in results.results if each.model}
     runners = Counter(key[:2] for key in {(r.name, r.target, r.runner) for r in results.results})
     # A model that one target runs in several ways has a row for each.
     split = {name for (name, _), number in runners.items() if number > 1}
-    rows: dict[tuple[str, str], dict[str, list[Result]]] = {}
+    rows: dict[tuple[str, object], dict[str, list[Result]]] = {}
     for result in results.results:
-        path = result.model or paths.get(result.name, "")
+        name, values = sweep_names.split(result.name)
+        path = result.model or paths.get(name, "")
         runner = f" ({result.runner})" if result.name in split else ""
-        label = result.name + PurePosixPath(path).suffix + runner
-        rows.setdefault((label, path), {}).setdefault(result.target, []).append(result)
+        label = name + PurePosixPath(path).suffix + runner
+        label += f" ({sweep_names.spelled(values)})" if values and sweeps_apart else ""
+        key = label, tuple(values) or path
+        rows.setdefault(key, {}).setdefault(result.target, []).append(result)
     return ResultGrid(
         headings=[_heading(target, results) for target in columns],
         rows=[
@@ -61,10 +68,18 @@ def _heading(target: str, results: Results) -> str:
 
 
 def inputs_by_status(cell: Sequence[Result]) -> dict[str, str]:
+    """For a sweep, the values in place of the input sets."""
+    is_sweep = bool(cell and cell[0].sweep)
     groups: dict[str, list[Result]] = {}
-    for result in cell:
+    for result in sweeps.deciding(cell) if is_sweep else cell:
         groups.setdefault(result.status, []).append(result)
-    return {status: _inputs(group) for status, group in groups.items()}
+    return {status: (_values if is_sweep else _inputs)(group) for status, group in groups.items()}
+
+
+def _values(group: Sequence[Result]) -> str:
+    text = sweeps.values_of(group)
+    text = text if len(text) <= _MAX_VALUES_WIDTH else counted(len(group), "model")
+    return text + " (partial)" * any(each.partial for each in group)
 
 
 def _inputs(group: Sequence[Result]) -> str:

@@ -1,17 +1,19 @@
 """The sentences that every format shares. Each format escapes them in its own way."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from crossproof.base.errors import ExitStatus
 from crossproof.base.wording import at_most, counted
 from crossproof.formats.profile import Branch, joined_branches
 from crossproof.formats.results import Result, Results
-from crossproof.report import coverage
+from crossproof.report import coverage, sweeps
 
 _NAMES_SHOWN = 3
 _CASE_NOTES_SHOWN = 12
 _FILES_SHOWN = 6
+_NUMBER = re.compile(r"(?<![\w:])-?(?:0x[0-9a-f]+|\d[\d,.]*(?:e[+-]?\d+)?)")
 
 
 def verdict(results: Results) -> str:
@@ -35,10 +37,43 @@ def nothing_ran(results: Results) -> bool:
 
 def grouped(results: Iterable[Result]) -> list[list[Result]]:
     """One cause is told once, however many cases it fails."""
-    groups: dict[tuple[str, str], list[Result]] = {}
+    groups: dict[tuple[str, object], list[Result]] = {}
     for result in results:
-        groups.setdefault((result.status, result.message), []).append(result)
+        cause = _cause_in_sweep(result) if result.sweep and result.failed else result.message
+        groups.setdefault((result.status, cause), []).append(result)
     return list(groups.values())
+
+
+def _cause_in_sweep(result: Result) -> object:
+    """One bug gives each size its own counts, indices and values, and each model its own folder."""
+    headline = re.sub(r"work/generated/\S+", "", result.message.partition("\n")[0])
+    source = result.details.source if result.details else None
+    return sweeps.family(result), _without_numbers(headline), source
+
+
+def _without_numbers(text: str) -> tuple[str, ...]:
+    """Its words, in the singular."""
+    return tuple(word.rstrip("s.,:") for word in _NUMBER.sub("", text).split())
+
+
+def likewise(group: Sequence[Result]) -> str:
+    """For a sweep's failures that are told by the first one's message, what the others are."""
+    first = group[0]
+    if not first.sweep or all(each.name == first.name for each in group):
+        return ""
+    targets = ", ".join(dict.fromkeys(each.target for each in group))
+    return f"{len(group):,} cases fail like this, on {targets}, for {sweeps.values_of(group)}."
+
+
+def _models(results: Iterable[Result]) -> list[str]:
+    """Their names. A sweep has one, with the values."""
+    families: dict[tuple[str, tuple[str, ...]], list[Result]] = {}
+    for result in results:
+        families.setdefault(sweeps.family(result), []).append(result)
+    return [
+        f"{name} for {sweeps.values_of(cases)}" if variables else name
+        for (name, variables), cases in families.items()
+    ]
 
 
 def stand_in_label(result: Result) -> str:
@@ -49,11 +84,19 @@ def stand_in_label(result: Result) -> str:
 
 
 def warnings(results: Iterable[Result]) -> list[str]:
-    inputs: dict[tuple[str, str], dict[str, None]] = {}
+    groups: dict[object, list[tuple[Result, str]]] = {}
     for result in results:
-        for warning in result.warnings:
-            inputs.setdefault((result.name, warning), {})[result.inputs] = None
-    return [f"{name} ({', '.join(sets)}): {warning}" for (name, warning), sets in inputs.items()]
+        for text in result.warnings:
+            key = sweeps.family(result), _without_numbers(text) if result.sweep else text
+            groups.setdefault(key, []).append((result, text))
+    return [_warning(group) for group in groups.values()]
+
+
+def _warning(group: Sequence[tuple[Result, str]]) -> str:
+    (first, text), cases = group[0], [result for result, _ in group]
+    if any(other != text for _, other in group):
+        text = f"As for {sweeps.values_of([first])}: {text}"
+    return f"{_models(cases)[0]} ({', '.join(dict.fromkeys(c.inputs for c in cases))}): {text}"
 
 
 def waivers(result: Result) -> list[str]:
@@ -73,7 +116,9 @@ def notes(results: Results) -> list[str]:
             )
     for group in grouped(each for each in results.results if each.status == "skip"):
         lines.append(f"{counted(len(group), 'case')} skipped: {group[0].message}")
-    waived = (f"{each.name}: {text}" for each in results.results for text in waivers(each))
+    waived = (
+        f"{sweeps.shared_name(each)}: {text}" for each in results.results for text in waivers(each)
+    )
     lines += [*_uncompiled(results), *coverage.summary(results)]
     return list(dict.fromkeys([*lines, *_baseline_notes(results), *waived, *_case_notes(results)]))
 
@@ -103,11 +148,13 @@ def _uncompiled(results: Results) -> list[str]:
 
 def _case_notes(results: Results) -> list[str]:
     """A note that many models share is told once."""
-    names: dict[str, dict[str, None]] = {}
+    cases: dict[str, list[Result]] = {}
     for result in results.results:
         for note in result.notes:
-            names.setdefault(note, {})[result.name] = None
-    lines = [f"{', '.join(at_most(_NAMES_SHOWN, [*each]))}: {note}" for note, each in names.items()]
+            cases.setdefault(note, []).append(result)
+    lines = [
+        f"{', '.join(at_most(_NAMES_SHOWN, _models(each)))}: {note}" for note, each in cases.items()
+    ]
     return at_most(_CASE_NOTES_SHOWN, lines)
 
 

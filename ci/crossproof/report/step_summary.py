@@ -11,7 +11,7 @@ from pathlib import Path
 from crossproof.base.wording import counted
 from crossproof.formats.results import Result, Results
 from crossproof.formats.results_file import PAGE_FILE
-from crossproof.report import figures, growth, matrix, sentences
+from crossproof.report import figures, growth, matrix, sentences, sweeps
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import printable, shortened
 
@@ -34,6 +34,7 @@ def render(results: Results, out: Path, room: int = SIZE_LIMIT) -> bytes:
         f"<h2>{'✅' if verdict == 'PASSED' else '❌'} crossproof: {verdict}</h2>",
         f"<p>{_code(sentences.totals(results))}</p>",
         _lines("Problems", results.problems),
+        _lines("Sweeps", sweeps.sentences(results)),
         _lines("Notes", sentences.notes(results)),
     ]
     overview = _matrix(results)
@@ -105,10 +106,12 @@ def _failure(group: Sequence[Result], results: Results, out: Path, *, is_open: b
     first, others = group[0], len(group) - 1
     title = f"{_status(first.status)} {_code(first.id + sentences.stand_in_label(first))}"
     commands = "\n".join(replay_command(results, each, out) for each in group[:_MAX_IDS])
+    likewise = sentences.likewise(group)
     return (
         f"<details{' open' if is_open else ''}>"
         f"<summary>{title}{f' and {others:,} more' if others else ''}</summary>"
-        f"<pre>{_code(first.message)}</pre><pre><code>{_escaped(commands)}</code></pre>"
+        f"<pre>{_code(first.message)}</pre>{likewise and f'<p>{_code(likewise)}</p>'}"
+        f"<pre><code>{_escaped(commands)}</code></pre>"
         f"{_more(len(group) - _MAX_IDS, 'such case')}</details>"
     )
 

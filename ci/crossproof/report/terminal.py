@@ -13,7 +13,7 @@ from crossproof.base.files import shown
 from crossproof.base.wording import counted
 from crossproof.formats.results import Result, Results
 from crossproof.formats.results_file import PAGE_FILE
-from crossproof.report import figures, growth, matrix, sentences
+from crossproof.report import figures, growth, matrix, sentences, sweeps
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import one_line, printable
 
@@ -28,15 +28,21 @@ _STYLES = {"pass": "green", "xfail": "yellow", "skip": "yellow"}
 def print_results(console: Console, results: Results, out: Path) -> None:
     for group in sentences.grouped(each for each in results.results if each.failed):
         log = out / group[0].log if group[0].log else None
-        print_failure(console, group[0].status, [each.id for each in group], group[0].message, log)
-        for result in group[:_MAX_IDS]:
+        others = sentences.likewise(group)
+        named = group[:1] if others else group
+        print_failure(console, group[0].status, [each.id for each in named], group[0].message, log)
+        for result in named[:_MAX_IDS]:
             console.print(Text(f"    $ {replay_command(results, result, out)}"), soft_wrap=True)
+        if others:
+            console.print(Text(f"    {one_line(others)}"), soft_wrap=True)
     _print_warnings(console, results.results)
     _print_table(console, results)
     _print_figures(console, figures.headings(results), 2, *figures.table(results, _MAX_FIGURE_ROWS))
     _print_figures(console, growth.HEADINGS, 4, *growth.table(results, _MAX_GROWTH_ROWS))
     for note in sentences.notes(results):
         console.print(Text(printable(note)), soft_wrap=True)
+    for sentence in sweeps.sentences(results):
+        console.print(Text(one_line(sentence), "bold"), soft_wrap=True)
     for problem in results.problems:
         console.print(Text.assemble(_status("error"), " ", printable(problem)), soft_wrap=True)
     console.print(Text(f"Report: {one_line(shown(out / PAGE_FILE))}"), soft_wrap=True)

@@ -9,10 +9,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from crossproof.base import sweep_names
 from crossproof.config.metrics import METRICS
 from crossproof.formats.profile import Profile
 from crossproof.formats.results import Result, Results
-from crossproof.report import figures, matrix, sentences
+from crossproof.report import figures, matrix, sentences, sweeps
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import printable
 
@@ -52,6 +53,7 @@ def render(results: Results, out: Path) -> bytes:
         tone="good" if verdict == "PASSED" else "bad",
         totals=_text(sentences.totals(results)),
         problems="".join(f'<p class="problem">{_text(each)}</p>' for each in results.problems),
+        sweeps="".join(f"<li>{_text(each)}</li>" for each in sweeps.sentences(results)),
         notes="".join(f"<li>{_text(each)}</li>" for each in sentences.notes(results)[:_MAX_NOTES]),
     )
     return page.encode()
@@ -101,6 +103,8 @@ def _profile(profile: Profile, shared: dict[str, int]) -> dict[str, int]:
 def _case(result: Result, results: Results, out: Path, shared: dict[str, int]) -> dict[str, Any]:
     case = result.model_dump(mode="json", include=_FIELDS, exclude_defaults=True)
     case |= {key: printable(value) for key, value in case.items() if isinstance(value, str)}
+    if result.sweep:
+        case["values"] = sweep_names.spelled(result.sweep)
     if result.profile:
         case["profile"] = _profile(result.profile, shared)
     if label := sentences.stand_in_label(result):

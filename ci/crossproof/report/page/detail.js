@@ -23,6 +23,7 @@ function factsOf(item, limits) {
   return [
     ["Source", source && `${source.file}:${source.line}${source.function ? ` in ${source.function}` : ""}`],
     ["Model", item.model],
+    ["Sweep", item.values],
     ["Reference", item.reference],
     ["Checks", item.checks?.join(", ")],
     ...(item.waived ?? []).map(({ check, reason }) => ["Waived", `${check}: ${reason}`]),
@@ -52,6 +53,14 @@ function testsOf(tests) {
   return el("section", { class: "tests" }, el("h3", {}, "Tests"), host);
 }
 
+// The matrix has one chip for them all.
+function otherInputSets(item) {
+  const model = (each) => each.id.slice(0, each.id.lastIndexOf("/"));
+  return el("div", { class: "chips input-sets" }, cases.filter((each) => model(each) === model(item)).map((each) =>
+    caseButton(each, view, { class: `chip ${toneOf(each.status)}`, title: each.id },
+      mark(each.status), el("span", { class: "unseen" }, `${each.status} `), each.inputs)));
+}
+
 function detailOf(item, limits) {
   const facts = factsOf(item, limits);
   return [
@@ -60,6 +69,7 @@ function detailOf(item, limits) {
       item.partial && el("span", { class: "chip mild" }, "partial check"),
       item.standIn && el("span", { class: "chip mild" }, item.standIn)),
     el("h2", {}, item.id),
+    item.values && otherInputSets(item),
     item.message && el("pre", {}, item.message),
     (item.warnings ?? []).map((warning) => el("p", { class: "warning" }, `Warning: ${warning}`)),
     item.command && commandBox(item.command),

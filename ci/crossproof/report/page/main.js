@@ -3,7 +3,7 @@
 const cases = data.rows.flatMap((row) => row.cells.flat().map((item) => Object.assign(item, { label: row.label })));
 for (const [index, item] of cases.entries()) {
   item.index = index;
-  item.words = [item.id, item.label, item.model, item.status, item.message, item.standIn, ...(item.warnings ?? [])]
+  item.words = [item.id, item.label, item.values, item.model, item.status, item.message, item.standIn, ...(item.warnings ?? [])]
     .join("\n").toLowerCase();
 }
 

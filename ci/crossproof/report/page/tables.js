@@ -35,12 +35,23 @@ function caseButton(item, view, attributes, ...children) {
   return button({ ...attributes, "data-case": item.index, "aria-current": current, onclick }, children);
 }
 
-function matrixCell(items, remark, view) {
+// A sweep has a chip for each model, which opens its most urgent case.
+function oneForEachModel(items) {
+  const chosen = new Map();
+  for (const item of items) {
+    const key = item.values ?? item;
+    if (!chosen.has(key) || urgency(item) > urgency(chosen.get(key))) chosen.set(key, item);
+  }
+  return [...chosen.values()];
+}
+
+function matrixCell(cases, remark, view) {
+  const items = oneForEachModel(cases);
   const chip = (item) => caseButton(item, view,
     { class: `chip ${toneOf(item.status)}`, title: item.id },
     mark(item.status),
     el("span", { class: "unseen" }, `${item.status} `),
-    item.inputs, item.partial && " (partial)");
+    item.values ?? item.inputs, item.partial && " (partial)");
   const ordered = items.length > CELL_CHIPS ? [...items].sort((a, b) => urgency(b) - urgency(a)) : items;
   const chips = el("div", { class: "chips" });
   const show = (number) => setChildren(chips,
@@ -94,6 +105,7 @@ function drawFigures(data, view) {
       data.limits && sorter("growth", "Most growth")],
     page.map((item) => el("tr", {},
       el("th", { scope: "row" }, caseButton(item, view, { class: "link" }, item.label, " ",
+        item.values && `(${item.values}) `,
         el("span", { class: "quiet" }, `${item.target}${item.standIn ? ` (${item.standIn})` : ""}, ${item.inputs}`))),
       FIGURES.map((metric) => el("td", { class: "number" },
         amount(metric, item.metrics[metric]), change(item, metric, data.limits))),
