@@ -8,6 +8,15 @@ typedef struct {
     size_t length;
 } fault_line;
 
+static uintptr_t returns[MAX_STACK_WORDS];
+static size_t return_count;
+
+bool crossproof_note_return(uintptr_t address) {
+    if (return_count < MAX_STACK_WORDS)
+        returns[return_count++] = address;
+    return return_count < MAX_STACK_WORDS;
+}
+
 static void flush(fault_line *line) {
     crossproof_write_all(MESSAGE_FD, line->text, line->length);
     line->length = 0;
@@ -52,6 +61,8 @@ static void add_stack(fault_line *line) {
         add_number(line, i ? "," : " stack=", (uintptr_t)words[i].slot, 16);
         add_number(line, ":", (uintptr_t)words[i].value, 16);
     }
+    for (size_t i = 0; i < return_count; i++)
+        add_number(line, i ? "," : " returns=", returns[i], 16);
 }
 
 static void print_and_exit(fault_line *line) {
@@ -67,14 +78,18 @@ void crossproof_report_fault(const crossproof_fault *fault) {
     print_and_exit(&line);
 }
 
-void crossproof_report_overrun(const char *role, size_t index, const char *side,
+void crossproof_report_overrun(const crossproof_region *region, const char *name, const char *side,
                                const void *address) {
     const crossproof_fault fault = {.cause = "buffer-overrun", .address = (uintptr_t)address};
     fault_line line;
     describe(&line, &fault);
     add_text(&line, " ");
-    add_text(&line, role);
-    add_number(&line, "=", index, 10);
+    add_text(&line, region->role);
+    add_number(&line, "=", region->index, 10);
+    if (name) {
+        add_text(&line, " name=");
+        add_text(&line, name);
+    }
     add_text(&line, " side=");
     add_text(&line, side);
     print_and_exit(&line);

@@ -51,6 +51,7 @@ enum {
 #pragma weak crossproof_platform_watch
 #pragma weak crossproof_platform_examine
 #pragma weak crossproof_platform_protect
+#pragma weak crossproof_platform_forbid
 
 /* The inputs, or the outputs. */
 typedef struct {
@@ -106,6 +107,9 @@ void crossproof_end_layers(uint64_t total);
 /* guards.c. An `alignment` of zero is 16 or more. Any other is exact. */
 void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, size_t alignment);
 void crossproof_check_guards(void); /* Exits if one is damaged. */
+/* For a region that is in no list. Its `name` may be NULL. */
+void crossproof_paint_guards(const crossproof_region *region);
+void crossproof_check_guard(const crossproof_region *region, bool after, const char *name);
 
 /* tensor.c */
 enum { TYPE_TEXT_SIZE = 128 };
@@ -153,6 +157,7 @@ void crossproof_write_layer(uint32_t layer, uint64_t cost);
 void crossproof_write_metric(const char *name, uint64_t value);
 void crossproof_write_unmeasured(const char *name, const char *why);
 bool crossproof_finish_stream(size_t tensor_count);
+bool crossproof_restart_stream(size_t tensor_count); /* Ends it, and begins another in its file. */
 
 /* metrics.c. Writes the metrics and finishes the stream: as the program exits if the platform sees
  * that, or else now, from `usage`. */
@@ -173,7 +178,7 @@ uintptr_t crossproof_noted_sp(void);
 size_t crossproof_scan_stack(size_t reach, stack_word found[MAX_STACK_WORDS]);
 
 /* fault.c */
-void crossproof_report_overrun(const char *role, size_t index, const char *side,
+void crossproof_report_overrun(const crossproof_region *region, const char *name, const char *side,
                                const void *address);
 
 #endif

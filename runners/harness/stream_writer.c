@@ -96,9 +96,20 @@ void crossproof_report_position(uintptr_t pc, uintptr_t caller) {
     errno = interrupted_errno;
 }
 
-bool crossproof_finish_stream(size_t tensor_count) {
+static void put_end(size_t tensor_count) {
     const uint32_t count = (uint32_t)tensor_count;
     put_record(RECORD_END, &count, sizeof count, NULL, 0);
+}
+
+bool crossproof_restart_stream(size_t tensor_count) {
+    put_end(tensor_count);
+    put(STREAM_MAGIC, STREAM_MAGIC_SIZE);
+    accepts_positions = true;
+    return !write_failed || crossproof_complain("the memory that was asked for cannot be read");
+}
+
+bool crossproof_finish_stream(size_t tensor_count) {
+    put_end(tensor_count);
     bool closed = close(stream_fd) == 0;
     stream_fd = -1;
     return (closed && !write_failed) || crossproof_complain("cannot write %s", stream_path);

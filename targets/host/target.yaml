@@ -51,9 +51,15 @@ toolchains:
           - -fsanitize=address,bounds,signed-integer-overflow,shift-exponent,float-cast-overflow
           - -fsanitize=integer-divide-by-zero
           - -fsanitize-recover=all
-        without: [-static, "-Wl,--wrap=abort,--wrap=__assert_fail"]
-        ldflags: [-static-libasan, -static-libubsan, -static-libgcc, "-Wl,--as-needed"]
-        sources: [../common/checkers/sanitizers.c]
+        without: [-static]
+        ldflags:
+          - -static-libasan
+          - -static-libubsan
+          - -static-libgcc
+          - -Wl,--as-needed
+          # Linux leaves the main thread's stack at least 128 MiB to grow into.
+          - -Wl,--defsym=crossproof_stack_size=120M
+        sources: [../common/checkers/sanitizers.c, ../common/posix/signals.c]
       # Each of these has one assumption that `strict` lacks, so as to name it after a mismatch.
       aliasing:
         flags: [-fno-fast-math, -ffp-contract=off]

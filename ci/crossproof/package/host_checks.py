@@ -12,8 +12,9 @@ from crossproof.config.target import VariantName
 from crossproof.formats.bundle.manifest import Finding
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.declarations import changed_const_input, const_input_finding
+from crossproof.judge.diagnose.faults import crash_site
 from crossproof.judge.diagnose.memcheck_reports import unset_memory
-from crossproof.judge.diagnose.sanitizer_reports import Report, crash_site, sanitizer_reports
+from crossproof.judge.diagnose.sanitizer_reports import first_finding, sanitizer_reports
 from crossproof.package.expected import Expected, Question
 from crossproof.package.host_runs import HostRuns, Ready
 from crossproof.package.inputs import Stimulus
@@ -109,7 +110,7 @@ class _Checker:
         device, invocation = ready
         end, console = run_watched(device, invocation)
         reports = list(sanitizer_reports(console, invocation.image))
-        self.verdict.findings += filter(None, (_first(reports, check) for check in wanted))
+        self.verdict.findings += filter(None, (first_finding(reports, check) for check in wanted))
         if isinstance(end, Failure) and not self.verdict.findings:
             self._could_not("The sanitizers did not finish", end)
             return
@@ -176,16 +177,3 @@ class _Checker:
         specs = self._question.prepared.signature.outputs
         written = self._stimulus.program.model.settings.tolerance
         return expected.agrees_with(end.stream.calls, specs, written)
-
-
-def _first(reports: list[Report], check: Check) -> Finding | None:
-    """What follows a first fault is often its echo. A named buffer says more than a bare index."""
-    found = [
-        each.finding
-        for each in reports
-        if each.finding.check == check and (each.is_in_own_code or check == "memory")
-    ]
-    if not found:
-        return None
-    same_line = (each for each in found[:2] if each.source == found[0].source)
-    return max(same_line, key=lambda each: "AddressSanitizer" in each.message)

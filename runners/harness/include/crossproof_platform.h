@@ -79,6 +79,8 @@ bool crossproof_platform_watch(const crossproof_region *region);
 /* Shown each output after an inference. */
 void crossproof_platform_examine(size_t index, const void *data, size_t size);
 void crossproof_platform_protect(void *data, size_t size, bool is_read_only);
+/* Makes any access to reserved memory a fault, or allows it again. */
+void crossproof_platform_forbid(void *data, size_t size, bool is_forbidden);
 
 /* ---- Defined by the harness. All are safe in an exception or signal handler. ---- */
 
@@ -97,6 +99,10 @@ typedef struct {
  * the stack from `bottom` to `top` must be readable. An `sp` outside it stands for `bottom`. */
 void crossproof_note_stack(uintptr_t sp, const void *bottom, const void *top,
                            const void *code_start, const void *code_end);
+
+/* Optional, just before a fault's report, for a platform that can unwind its own stack: each return
+ * address in turn, innermost first. False once there is room for no more. */
+bool crossproof_note_return(uintptr_t address);
 
 /* Prints the report and exits with status 70. */
 void crossproof_report_fault(const crossproof_fault *fault);

@@ -37,6 +37,8 @@ void crossproof_note_stack(uintptr_t sp, const void *bottom, const void *top,
     (void)sp, (void)bottom, (void)top, (void)code_start, (void)code_end;
 }
 
+bool crossproof_note_return(uintptr_t address) { return address; }
+
 void crossproof_report_fault(const crossproof_fault *fault) { (void)fault; }
 
 void crossproof_report_position(uintptr_t pc, uintptr_t caller) { (void)pc, (void)caller; }

@@ -61,13 +61,29 @@ WEAK void crossproof_measured_exit(int status) {
     exit(status);
 }
 
+static const char *why_no_stack(void) {
+    if (crossproof_probes.traps_are_taken)
+        return "it takes over the vector table or masks faults, so no probe can run";
+    if (!crossproof_probes.count)
+        return "its image is stripped, fills the flash, or has the engine linked ahead of the "
+               "harness, so it has no stack probes";
+    return crossproof_stack_was_switched() ? "it switches to a stack of its own" : NULL;
+}
+
+static const char *why_no_heap(void) {
+    if (crossproof_heap_size() || !crossproof_has_own_allocator())
+        return NULL;
+    return "it brings its own malloc or operator new, which does not call sbrk";
+}
+
 int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
     int result = run_phase(work, true);
     size_t stack = end_phase();
     usage->instructions = summary.usage.instructions;
-    if (crossproof_probes.count)
+    if (!why_no_stack())
         usage->stack = stack;
-    usage->heap = crossproof_heap_size();
+    if (!why_no_heap())
+        usage->heap = crossproof_heap_size();
     return result;
 }
 
@@ -78,15 +94,8 @@ static void sum_up(void) {
     uint64_t heap = crossproof_heap_size();
     summary.stack_and_heap = crossproof_probes.count ? stack + heap : CROSSPROOF_UNMEASURED;
 
-    if (crossproof_probes.traps_are_taken)
-        summary.no_stack = "it takes over the vector table or masks faults, so no probe can run";
-    else if (!crossproof_probes.count)
-        summary.no_stack = "its image is stripped, fills the flash, or has the engine linked "
-                           "ahead of the harness, so it has no stack probes";
-    else if (crossproof_stack_was_switched())
-        summary.no_stack = "it switches to a stack of its own";
-    if (!heap && crossproof_has_own_allocator())
-        summary.no_heap = "it brings its own malloc or operator new, which does not call sbrk";
+    summary.no_stack = why_no_stack();
+    summary.no_heap = why_no_heap();
     summary.usage.stack = summary.no_stack ? CROSSPROOF_UNMEASURED : stack;
     summary.usage.heap = summary.no_heap ? CROSSPROOF_UNMEASURED : heap;
 }

@@ -1,4 +1,4 @@
-/* The platform of a host build with AddressSanitizer, which reports its own faults. */
+/* The platform of a host build with AddressSanitizer. A crash is reported as in any host build. */
 #define _GNU_SOURCE
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
@@ -6,17 +6,19 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "crossproof_platform.h"
+#include "../posix/posix.h"
 
 /* Poisoned on either side of a reservation, for an access that is a whole row or plane out. */
 enum { MARGIN = 1 << 20, MAX_REGIONS = 4096 };
-/* Linux leaves the main thread's stack at least 128 MiB to grow into. */
-enum { STACK_SIZE = 120 << 20 };
 
 size_t __sanitizer_get_current_allocated_bytes(void);
 
 static const crossproof_region *regions[MAX_REGIONS];
 static size_t region_count;
+
+extern char crossproof_stack_size[]; /* A number, from the linker's command line. */
+extern char __executable_start[], etext[];
+static const char *stack_bottom, *stack_top;
 
 /* crossproof reads the addresses itself. A leak is told by growth, and not by what is left. */
 const char *__asan_default_options(void) {
@@ -43,14 +45,29 @@ void __asan_on_error(void) {
     }
 }
 
+bool crossproof_is_below_stack(uintptr_t address) {
+    return stack_bottom && (uintptr_t)stack_bottom - address < UINT32_MAX;
+}
+
+void crossproof_note_engine_stack(uintptr_t sp) {
+    if (stack_bottom && (uintptr_t)stack_top - sp < UINT32_MAX)
+        crossproof_note_stack(sp, stack_bottom, stack_top, __executable_start, etext);
+}
+
 int crossproof_platform_measure(int (*work)(void), crossproof_usage *usage) {
     (void)usage;
     struct rlimit stack;
     if (getrlimit(RLIMIT_STACK, &stack) == 0) {
-        stack.rlim_cur = stack.rlim_max < STACK_SIZE ? stack.rlim_max : STACK_SIZE;
+        const rlim_t wanted = (rlim_t)crossproof_stack_size;
+        stack.rlim_cur = stack.rlim_max < wanted ? stack.rlim_max : wanted;
         setrlimit(RLIMIT_STACK, &stack);
+        stack_top = __builtin_frame_address(0);
+        stack_bottom = stack_top - (stack.rlim_cur - stack.rlim_cur / 16); /* Some is in use. */
     }
-    return work();
+    crossproof_sample_positions(true);
+    const int result = work();
+    crossproof_sample_positions(false);
+    return result;
 }
 
 void *crossproof_platform_reserve(size_t size, size_t *available) {
@@ -80,6 +97,10 @@ bool crossproof_platform_watch(const crossproof_region *region) {
 void crossproof_platform_protect(void *data, size_t size, bool is_read_only) {
     const size_t into_page = (uintptr_t)data % (size_t)getpagesize();
     mprotect((char *)data - into_page, size + into_page, PROT_READ | (is_read_only ? 0 : PROT_WRITE));
+}
+
+void crossproof_platform_forbid(void *data, size_t size, bool is_forbidden) {
+    (is_forbidden ? __asan_poison_memory_region : __asan_unpoison_memory_region)(data, size);
 }
 
 void crossproof_platform_check_heap(crossproof_heap_use *use) {

@@ -43,17 +43,21 @@ static const char *cause_of(const siginfo_t *signal, const crossproof_fault *fau
 
 typedef struct {
     crossproof_fault *fault;
-    bool next_is_caller;
+    uintptr_t start;
+    bool caller_is_known, has_started;
 } caller_search;
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *frame, void *argument) {
     caller_search *search = argument;
-    if (search->next_is_caller) {
-        search->fault->caller = _Unwind_GetIP(frame);
-        return _URC_END_OF_STACK;
+    const uintptr_t address = _Unwind_GetIP(frame);
+    if (!search->has_started) {
+        search->has_started = address == search->start;
+        return _URC_NO_REASON;
     }
-    search->next_is_caller = _Unwind_GetIP(frame) == search->fault->pc;
-    return _URC_NO_REASON;
+    if (!search->caller_is_known)
+        search->fault->caller = address;
+    search->caller_is_known = true;
+    return address && crossproof_note_return(address) ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 static void on_fault(int number, siginfo_t *signal, void *context) {
@@ -70,7 +74,7 @@ static void on_fault(int number, siginfo_t *signal, void *context) {
             fault.caller = *(const uintptr_t *)fault.sp;
         else
 #endif
-            _Unwind_Backtrace(visit_frame, &(caller_search){&fault, false});
+            _Unwind_Backtrace(visit_frame, &(caller_search){&fault, fault.pc, false, false});
     }
     crossproof_note_engine_stack(fault.sp);
     crossproof_report_fault(&fault);
@@ -110,6 +114,7 @@ __attribute__((constructor(101))) static void catch_faults(void) {
 
 static void report_abort(void *return_address) {
     uintptr_t caller = (uintptr_t)return_address;
+    _Unwind_Backtrace(visit_frame, &(caller_search){NULL, caller, true, false});
     crossproof_note_engine_stack((uintptr_t)__builtin_frame_address(0));
     crossproof_report_fault(&(crossproof_fault){
         .cause = "abort", .pc = caller - 1, .caller = caller, .code = SIGABRT});

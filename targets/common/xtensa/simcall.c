@@ -60,7 +60,9 @@ void crossproof_host_exit(int status) {
 int crossproof_host_arguments(char **argv, int capacity) {
     size_t available;
     int argc = call_host(SYS_ARGC, 0, 0, 0);
-    char **table = crossproof_platform_reserve(call_host(SYS_ARGV_SIZE, 0, 0, 0), &available);
+    /* Rounded up, so that the arguments do not decide how later reservations are aligned. */
+    const size_t size = (call_host(SYS_ARGV_SIZE, 0, 0, 0) + 63) & -64;
+    char **table = crossproof_platform_reserve(size, &available);
     if (argc > capacity || !table)
         return -1;
     call_host(SYS_ARGV, (uintptr_t)table, 0, 0);

@@ -21,7 +21,8 @@ _MACHINE_TROUBLE = re.compile(
 _ERROR = re.compile(r"\b(?:error|Error)(?:\[\w+\])?:")
 _LINK_NOISE = re.compile(r"warning:|NOTE:|[Ii]n function .*:$|^collect2:")
 _POSITION = re.compile(
-    r"^(?:\s*--> |In file included from |\s+from )?(.+?):(\d+)(?::\d+)?(?:[:,]|$)"
+    r"^(?:\s*--> |In file included from |\s+from |\s+inlined from .* at )?"
+    r"(.+?):(\d+)(?::\d+)?(?:[:,]|$)"
 )
 _EXCERPT = re.compile(r"\s*\d* \||\s*--> ")
 _LONGEST_LINE = 1000

@@ -11,6 +11,9 @@ from crossproof.judge.diagnose.symbols import Symbols, consult
 from crossproof.records import Stream
 from crossproof.tensors.spec import InputSpec
 
+CONST_REMEDY = (
+    "Its caller may keep it in flash, or use it again. Work on a copy, or drop the `const`."
+)
 _CONST = "DW_TAG_const_type"
 
 
@@ -27,8 +30,7 @@ def changed_const_input(image: Path, stream: Stream, parameters: Sequence[int]) 
 def const_input_finding(index: int, spec: InputSpec, where: str = "") -> Finding:
     name = f" ({spec.name})" if spec.name else ""
     message = (
-        f"Fault: input {index}{name} is declared const, and was changed{where}.\n"
-        "Its caller may keep it in flash, or use it again. Work on a copy, or drop the `const`."
+        f"Fault: input {index}{name} is declared const, and was changed{where}.\n{CONST_REMEDY}"
     )
     return Finding(check="memory", message=message)
 

@@ -39,11 +39,11 @@ class CompilationUnit:
 
     @property
     def name(self) -> str:
-        return _text(_value(self._top, "DW_AT_name"))
+        return text_of(value_of(self._top, "DW_AT_name"))
 
     @property
     def source(self) -> str:
-        return tidy_path(_text(_value(self._top, "DW_AT_comp_dir")), self.name)
+        return tidy_path(text_of(value_of(self._top, "DW_AT_comp_dir")), self.name)
 
     def statements(self) -> Iterator[tuple[int, str, int]]:
         """Where each one's code starts, with its file and line. Zero if the linker dropped it."""
@@ -63,17 +63,17 @@ class CompilationUnit:
         file, line = self._line(address)
         places = []
         for function in reversed(self._functions_at(address)):
-            places.append(Place(_qualified_name(function), file, line))
-            file = self._file(_value(function, "DW_AT_call_file"))
-            line = _value(function, "DW_AT_call_line") or 0
+            places.append(Place(qualified_name(function), file, line))
+            file = self._file(value_of(function, "DW_AT_call_file"))
+            line = value_of(function, "DW_AT_call_line") or 0
         return places or [Place("", file, line)]
 
     def callee(self, return_address: int) -> str:
         """The function that a call names, if the compiler wrote that down."""
         for entry in self._entries:
             at, origin = _CALL_SITES.get(entry.tag, ("", ""))
-            if origin in entry.attributes and _value(entry, at) == return_address:
-                name = _qualified_name(entry.get_DIE_from_attribute(origin))
+            if origin in entry.attributes and value_of(entry, at) == return_address:
+                name = qualified_name(entry.get_DIE_from_attribute(origin))
                 return name.removeprefix("__builtin_")
         return ""
 
@@ -86,17 +86,15 @@ class CompilationUnit:
         for entry in self._entries:
             if entry.tag not in ("DW_TAG_subprogram", "DW_TAG_variable"):
                 continue
-            names = (_text(_inherited(entry, key)) for key in ("DW_AT_linkage_name", "DW_AT_name"))
+            names = (text_of(inherited(entry, key)) for key in ("DW_AT_linkage_name", "DW_AT_name"))
             if "DW_AT_declaration" not in entry.attributes and name in names:
-                file = self._file(_inherited(entry, "DW_AT_decl_file"))
-                return Place(
-                    _qualified_name(entry), file, _inherited(entry, "DW_AT_decl_line") or 0
-                )
+                file = self._file(inherited(entry, "DW_AT_decl_file"))
+                return Place(qualified_name(entry), file, inherited(entry, "DW_AT_decl_line") or 0)
         return None
 
     def variable_type(self, name: str) -> Any:
         """The entry for the type of the first variable of that name, or None."""
-        named = (each for each in self._entries if _text(_value(each, "DW_AT_name")) == name)
+        named = (each for each in self._entries if text_of(value_of(each, "DW_AT_name")) == name)
         return next((type_of(each) for each in named if each.tag == "DW_TAG_variable"), None)
 
     def short_enums_in_memory(self) -> Iterator[Place]:
@@ -105,9 +103,11 @@ class CompilationUnit:
             if entry.tag in ("DW_TAG_member", "DW_TAG_array_type", "DW_TAG_pointer_type"):
                 held = unqualified(type_of(entry))
                 if held and held.tag == "DW_TAG_enumeration_type" and _is_short_enum(held):
-                    name = _text(_value(held, "DW_AT_name") or _value(type_of(entry), "DW_AT_name"))
-                    file = self._file(_value(held, "DW_AT_decl_file"))
-                    yield Place(name, file, _value(held, "DW_AT_decl_line") or 0)
+                    name = text_of(
+                        value_of(held, "DW_AT_name") or value_of(type_of(entry), "DW_AT_name")
+                    )
+                    file = self._file(value_of(held, "DW_AT_decl_file"))
+                    yield Place(name, file, value_of(held, "DW_AT_decl_line") or 0)
 
     def _line(self, address: int) -> tuple[str, int]:
         previous = None
@@ -122,8 +122,11 @@ class CompilationUnit:
     def _file(self, number: int | None) -> str:
         if number is None or self._program is None:
             return ""
-        header, base = self._program.header, _text(_value(self._top, "DW_AT_comp_dir"))
-        files, folders = header["file_entry"], [_text(each) for each in header["include_directory"]]
+        header, base = self._program.header, text_of(value_of(self._top, "DW_AT_comp_dir"))
+        files, folders = (
+            header["file_entry"],
+            [text_of(each) for each in header["include_directory"]],
+        )
         if header["version"] < 5:  # Both tables count from 1.
             files, folders = [None, *files], ["", *folders]
         if number >= len(files) or files[number] is None:
@@ -131,8 +134,8 @@ class CompilationUnit:
         entry = files[number]
         # Folder 0 is the compiler's own, which is `base` again.
         folder = folders[entry.dir_index] if entry.dir_index else ""
-        path = tidy_path(base, folder, _text(entry.name))
-        is_merged = _text(_value(self._top, "DW_AT_name")) == MERGED_UNIT
+        path = tidy_path(base, folder, text_of(entry.name))
+        is_merged = text_of(value_of(self._top, "DW_AT_name")) == MERGED_UNIT
         return _BUILD_FOLDER.sub("", path) if is_merged else path
 
     def _functions_at(self, address: int) -> list[Any]:
@@ -150,16 +153,16 @@ class CompilationUnit:
     def _ranges(self, entry: Any) -> Iterator[tuple[int, int]]:
         attributes = entry.attributes
         if "DW_AT_ranges" in attributes:
-            base = _value(self._top, "DW_AT_low_pc") or 0
+            base = value_of(self._top, "DW_AT_low_pc") or 0
             lists = self._unit.dwarfinfo.range_lists()
-            for each in lists.get_range_list_at_offset(_value(entry, "DW_AT_ranges"), self._unit):
+            for each in lists.get_range_list_at_offset(value_of(entry, "DW_AT_ranges"), self._unit):
                 if hasattr(each, "base_address"):
                     base = each.base_address
                 else:
                     shift = 0 if each.is_absolute else base
                     yield each.begin_offset + shift, each.end_offset + shift
         elif "DW_AT_low_pc" in attributes and "DW_AT_high_pc" in attributes:
-            low, high = _value(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
+            low, high = value_of(entry, "DW_AT_low_pc"), attributes["DW_AT_high_pc"]
             yield low, high.value + (0 if high.form.startswith("DW_FORM_addr") else low)
 
 
@@ -179,18 +182,18 @@ def _is_short_enum(entry: Any) -> bool:
     """In C++, one that names its own type is the same size everywhere."""
     named = type_of(entry)
     is_fixed = "DW_AT_enum_class" in entry.attributes or (named and named.tag == "DW_TAG_typedef")
-    return _value(entry, "DW_AT_byte_size") < 4 and not is_fixed
+    return value_of(entry, "DW_AT_byte_size") < 4 and not is_fixed
 
 
-def _value(entry: Any, key: str) -> Any:
+def value_of(entry: Any, key: str) -> Any:
     return entry.attributes[key].value if key in entry.attributes else None
 
 
-def _text(value: Any) -> str:
+def text_of(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else ""
 
 
-def _origins(entry: Any) -> Iterator[Any]:
+def origins(entry: Any) -> Iterator[Any]:
     """An entry, and those that it takes its name from."""
     for _ in range(_LONGEST_ORIGIN_CHAIN):
         yield entry
@@ -200,13 +203,13 @@ def _origins(entry: Any) -> Iterator[Any]:
         entry = entry.get_DIE_from_attribute(min(links))
 
 
-def _inherited(entry: Any, key: str) -> Any:
-    return next((_value(each, key) for each in _origins(entry) if key in each.attributes), None)
+def inherited(entry: Any, key: str) -> Any:
+    return next((value_of(each, key) for each in origins(entry) if key in each.attributes), None)
 
 
-def _qualified_name(entry: Any) -> str:
-    *_, declared = _origins(entry)
-    names = [_text(_inherited(entry, "DW_AT_name"))]
+def qualified_name(entry: Any) -> str:
+    *_, declared = origins(entry)
+    names = [text_of(inherited(entry, "DW_AT_name"))]
     while (declared := declared.get_parent()) and declared.tag in _NAMED_SCOPES:
-        names.insert(0, _text(_value(declared, "DW_AT_name")))
+        names.insert(0, text_of(value_of(declared, "DW_AT_name")))
     return "::".join(filter(None, names))

@@ -47,12 +47,19 @@ class Fault:
         stack = {int(slot, 16): int(value, 16) for slot, value in words}
         # After an overflow, the stack pointer is of a frame that was never finished.
         sp = 0 if self.cause == "stack-overflow" else self.number("sp")
-        return Snapshot(self.number("pc"), self.number("caller"), sp, stack)
+        returns = tuple(int(each, 16) for each in _HEX.findall(self.fields.get("returns", "")))
+        return Snapshot(self.number("pc"), self.number("caller"), sp, stack, returns)
 
 
 def find_fault(console: str) -> Fault | None:
     match = _REPORT.search(console)
     return match and Fault(dict(re.findall(r"(\w+)=(\S+)", match[1])))
+
+
+def crash_site(console: str, image: Path) -> Backtrace:
+    if (fault := find_fault(console)) is None:
+        return Backtrace()
+    return consult(image, lambda symbols: backtrace(symbols, fault.snapshot), Backtrace())
 
 
 def explain_fault(fault: Fault, console: str, image: Path, network: Network) -> Failure:
@@ -89,6 +96,11 @@ def _overrun(fault: Fault) -> str:
         return (
             f"Buffer overrun: the model wrote {side} block {fault.fields['arena']} from "
             "crossproof_arena.\nCheck the size that it asks for against what it uses."
+        )
+    if name := fault.fields.get("name"):
+        return (
+            f"Buffer overrun: the function wrote {side} `{name}`.\n"
+            "Check its loop bounds against that array's dtype and shape."
         )
     role = "output" if "output" in fault.fields else "input"
     return (

@@ -4,17 +4,20 @@ No message holds an address, so the same code always gives the same bundle.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from crossproof.base.wording import amount, counted
+from crossproof.config.checks import Check
 from crossproof.formats.bundle.manifest import Finding
 from crossproof.judge.diagnose.backtrace import Backtrace, backtrace_of
 
 _START = re.compile(r"^(?:==\d+==ERROR: AddressSanitizer: |.*: runtime error: )", re.MULTILINE)
 _STACK = re.compile(r"(?:^ +#\d+ 0x.*\n)+", re.MULTILINE)
 _ACCESS = re.compile(r"^(READ|WRITE) of size (\d+)", re.MULTILINE)
+_ADDRESS = re.compile(r" on address 0x([0-9a-f]+)")
 _REGION = re.compile(r"^crossproof-region: role=(\w+) index=(\d+) size=(\d+) offset=(-?\d+)", re.M)
 # GCC 13 changed "to the right of" to "after".
 _SIDE = r"is located (\d+) bytes (to the right of|after|to the left of|before|inside of) "
@@ -50,6 +53,7 @@ _UNDEFINED = {
     ),
     r"division by zero": ("division by zero", "Some cores give zero, and others trap."),
 }
+_ARENA = "block {} from crossproof_arena"
 _WHERE_FOUND = "Found on the host, by {}."
 
 
@@ -60,15 +64,28 @@ class Report:
     """False in a runner that ships, and in generated code."""
 
 
-def sanitizer_reports(console: str, image: Path) -> Iterator[Report]:
-    """In the order that they happened. A crash is not among them: it may be the host's alone."""
+class Buffer(NamedTuple):
+    """Memory that the program was given."""
+
+    name: str
+    size: int
+    start: int
+
+
+def sanitizer_reports(
+    console: str, image: Path, buffers: Sequence[Buffer] = ()
+) -> Iterator[Report]:
+    """In the order that they happened. A crash is not among them: it may be the host's alone.
+
+    `buffers` are those that the harness does not name itself.
+    """
     starts = [found.start() for found in _START.finditer(console)]
     ends = [*starts[1:], len(console)]
     for before, start, end in zip([0, *starts], starts, ends, strict=False):
         text = console[start:end]
         stacks = [_backtrace(image, stack) for stack in _STACK.findall(text)] or [Backtrace()]
         if "AddressSanitizer" in text.partition("\n")[0]:
-            finding = _bad_access(text, _REGION.findall(console[before:start]), stacks)
+            finding = _bad_access(text, _nearby(console[before:start], text, buffers), stacks)
         else:
             finding = _undefined(text.partition("\n")[0].partition("runtime error: ")[2], stacks[0])
         if finding:
@@ -77,18 +94,34 @@ def sanitizer_reports(console: str, image: Path) -> Iterator[Report]:
             yield Report(finding, not is_ours)
 
 
-def crash_site(console: str, image: Path) -> Backtrace:
-    crash = console.partition("AddressSanitizer: SEGV")[2]
-    return _backtrace(image, found[0]) if (found := _STACK.search(crash)) else Backtrace()
+def first_finding(reports: Sequence[Report], check: Check) -> Finding | None:
+    """What follows a first fault is often its echo. A named buffer says more than a bare index."""
+    found = [
+        each.finding
+        for each in reports
+        if each.finding.check == check and (each.is_in_own_code or check == "memory")
+    ]
+    if not found:
+        return None
+    same_line = (each for each in found[:2] if each.source == found[0].source)
+    return max(same_line, key=lambda each: "AddressSanitizer" in each.message)
 
 
 def _backtrace(image: Path, stack: str) -> Backtrace:
     return backtrace_of(image, [int(pc, 16) for pc in re.findall(r"#\d+ 0x(\w+)", stack)])
 
 
-def _bad_access(
-    text: str, regions: list[tuple[str, ...]], stacks: list[Backtrace]
-) -> Finding | None:
+def _nearby(before: str, text: str, buffers: Sequence[Buffer]) -> list[Buffer]:
+    """Each with its start counted from the address of the access."""
+    address = int(found[1], 16) if (found := _ADDRESS.search(text)) else 0
+    named = (
+        Buffer(_ARENA.format(index) if role == "arena" else f"{role} {index}", int(size), -int(at))
+        for role, index, size, at in _REGION.findall(before)[-8:]
+    )
+    return [*named, *(each._replace(start=each.start - address) for each in buffers)]
+
+
+def _bad_access(text: str, regions: list[Buffer], stacks: list[Backtrace]) -> Finding | None:
     first, trace = text.partition("\n")[0], stacks[0]
     if misuse := next((said for kind, said in _MISUSES.items() if kind in first), ""):
         return _memory(f"Fault: {misuse},{trace.where_called}.", [], trace)
@@ -104,13 +137,12 @@ def _bad_access(
     )
 
 
-def _victim(text: str, regions: list[tuple[str, ...]], stacks: list[Backtrace]) -> tuple[str, str]:
+def _victim(text: str, regions: list[Buffer], stacks: list[Backtrace]) -> tuple[str, str]:
     """What was accessed, with `{}` for a preposition, and the rest of a sentence about it."""
     first = text.partition("\n")[0]
-    if "use-after-poison" in first or "unknown-crash" in first:
-        for role, index, size, offset in sorted(regions[-8:], key=_distance):
-            name = f"block {index} from crossproof_arena" if role == "arena" else f"{role} {index}"
-            return _outside(name, int(offset), int(size))
+    if regions and ("use-after-poison" in first or "unknown-crash" in first):
+        nearest = min(regions, key=lambda each: max(each.start, -each.start - each.size))
+        return _outside(nearest.name, -nearest.start, nearest.size)
     if (block := _HEAP_BLOCK.search(text)) and "use-after-free" in first:
         events = zip(("freed", "allocated"), stacks, strict=False)
         history = ", and ".join(f"{event}{trace.where_called}" for event, trace in events)
@@ -139,11 +171,6 @@ def _victim(text: str, regions: list[tuple[str, ...]], stacks: list[Backtrace]) 
 
 def _quoted(name: str) -> str:
     return "a literal" if name.startswith("*") else f"`{name.replace('{', '').replace('}', '')}`"
-
-
-def _distance(region: tuple[str, ...]) -> int:
-    size, offset = int(region[2]), int(region[3])
-    return max(-offset, offset - size)
 
 
 def _offset(gap: str, side: str, size: str) -> int:

@@ -23,6 +23,8 @@ class Snapshot:
     sp: int = 0
     stack: Mapping[int, int] = field(default_factory=dict)
     """Words that point into code, by their address."""
+    returns: tuple[int, ...] = ()
+    """Where each call returns to, if the program has unwound its own stack."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Unwinder:
         stack = {slot: plain(value) for slot, value in sorted(snapshot.stack.items())}
         pc, caller = snapshot.pc, plain(snapshot.caller)
         frame = self._frame(pc)
+        frames = (self._frame(each) for each in (pc, *(each - 1 for each in snapshot.returns[:8])))
+        if snapshot.returns and any(each and each.size is None for each in frames):
+            # Frames with a frame pointer, as at -O0, cannot be walked from here.
+            return [each - 1 for each in snapshot.returns]
         if pc and 0 < caller - pc <= 2:  # `abort` and the like report the call itself.
             returns = self._resume(caller, stack)[1:]
         elif frame and frame.return_slot is not None and stack:
