@@ -1,6 +1,6 @@
 """Cross-build ML models, run them in an emulator, and diff them against the host.
 
-These two functions are the public Python interface. The modules inside may change.
+These two functions, `records` and `testing` are the public Python interface. The rest may change.
 """
 
 import os

@@ -14,6 +14,7 @@ _HARMLESS = re.compile(
 _HARMLESS_FOR_THE_LINKER = re.compile(
     r"--(?:(?:no-)?(?:gc-sections|whole-archive|as-needed|relax|warn-[\w-]+)|start-group|end-group"
     r"|(?:defsym|undefined|entry|wrap|unique|build-id)=.+)|--strip-debug|-z|-rpath=\$ORIGIN"
+    r"|--noinhibit-exec|--unresolved-symbols=ignore-all|--allow-multiple-definition"
 )
 _SEARCH = re.compile(r"-(?:I|iquote|isystem|idirafter|imacros|include(?!-)).+")
 _BEFORE_A_HEADER_OR_MACRO = frozenset(

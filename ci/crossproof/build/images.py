@@ -16,6 +16,7 @@ from crossproof.base.roots import Roots
 from crossproof.base.schema import Schema
 from crossproof.build.branches import BranchFinder
 from crossproof.build.cxx_library import CxxLibraries, CxxLibrary, library_to_try
+from crossproof.build.library.table import call_table
 from crossproof.build.link_line import unstripped
 from crossproof.build.objects import Group, ObjectFile, Objects
 from crossproof.build.prelinking import Runtime, Runtimes, first_choice
@@ -27,6 +28,7 @@ from crossproof.build.units import WRAP_MAIN, Engine, SupportSources
 from crossproof.config.catalog import Catalog
 from crossproof.execute.step import Step
 from crossproof.formats.elf import Elf, Footprint
+from crossproof.formats.interface import Interface
 from crossproof.formats.profile import Branch
 from crossproof.formats.results import Failure
 from crossproof.judge.costs.frames import with_largest_frame
@@ -52,6 +54,8 @@ class Image:
     hints: tuple[str, ...] = ()
     """What may be behind any failure of it."""
     branches: tuple[Branch, ...] = ()
+    interface: Interface | None = None
+    """Of a library."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ class ImageBuilder:
         self, outputs: Mapping[LinkJob, Path], attempts: Mapping[LinkJob, LinkJob], job: LinkJob
     ) -> _Linked:
         image = self._image(attempts[job], outputs[job])
-        if not isinstance(image, Image) or job.toolchain.target.variant:
+        if not isinstance(image, Image) or job.toolchain.target.variant or image.interface:
             return image
         return replace(image, branches=self._branches.of(job.toolchain, job.engine.units))
 
@@ -155,7 +159,17 @@ class ImageBuilder:
         objects = self._objects.of(toolchain, engine.units)
         if isinstance(objects, Failure):
             return objects
-        runtime = first_choice(toolchain, engine)
+        if engine.exposes is None:
+            return self._linked_lightly(job, objects, output)
+        table = call_table(self._objects, self._workspace.cache, toolchain, engine, objects)
+        if isinstance(table, Failure):
+            return table
+        linked = self._linked_lightly(job, [*objects, *table.objects], output)
+        return replace(linked, interface=table.interface) if isinstance(linked, Image) else linked
+
+    def _linked_lightly(self, job: LinkJob, objects: Sequence[ObjectFile], output: Path) -> _Linked:
+        """Onto the least runtime that will do."""
+        runtime = first_choice(job.toolchain, job.engine)
         if runtime.prelinked and self._runtimes.overrides(runtime, objects):
             runtime = replace(runtime, prelinked=False)
         if not runtime.cxx:
@@ -232,4 +246,4 @@ class ImageBuilder:
 
 
 def _is_sized(runtime: Runtime) -> bool:
-    return runtime.toolchain.target.variant is None
+    return runtime.toolchain.target.variant is None and not runtime.serves_calls

@@ -25,6 +25,7 @@ class Runtime:
     """Even unused, the C++ runtime brings in the table that `exit` goes through."""
     sizing: bool = False
     """With no harness, which would hide the library code that the engine uses too."""
+    serves_calls: bool = False
 
     def sizing_unit(self, unit: Unit) -> Unit:
         """A standalone program brings its own `main`, and so does the empty one."""
@@ -49,6 +50,8 @@ class Runtimes:
         platform = sources.platform if runtime.cxx else sources.without_cxx_runtime
         if runtime.sizing:
             return (*platform, runtime.sizing_unit(sources.sizing_main))
+        if runtime.serves_calls:
+            return (*platform, *sources.call_server)
         return (*platform, *(sources.wrapper if runtime.standalone else sources.harness))
 
     def overrides(self, runtime: Runtime, engine_objects: Sequence[ObjectFile]) -> bool:
@@ -86,4 +89,5 @@ def first_choice(toolchain: Toolchain, engine: Engine) -> Runtime:
     cxx = bool(engine.libraries) or any(unit.source.suffix in CXX_SUFFIXES for unit in engine.units)
     is_simple = not (cxx or engine.standalone or engine.executable)
     may_prelink = target.toolchain.prelink and target.is_as_shipped
-    return Runtime(toolchain, may_prelink and is_simple, engine.standalone, cxx)
+    prelinked, is_library = may_prelink and is_simple, engine.exposes is not None
+    return Runtime(toolchain, prelinked, engine.standalone, cxx, serves_calls=is_library)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.build.exposing import prepare_library
 from crossproof.build.made_models import make_models
 from crossproof.formats.jobs import Prepared, PrepareJob, Refusal
 from crossproof.formats.results import Failure
@@ -38,6 +39,8 @@ def prepare_programs(
         model, folder = program.model, workspace.work / "generated" / program.key
         if model.path in unmade:
             prepared[program] = unmade[model.path]
+        elif program.exposes is not None:
+            prepared[program] = PreparedProgram(folder, prepare_library(program, folder))
         elif program.is_test_executable:
             prepared[program] = PreparedProgram(folder, Prepared(signature=NO_TENSORS))
         elif command := program.describer.runner.prepare:

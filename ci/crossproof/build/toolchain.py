@@ -167,6 +167,18 @@ class Toolchain:
         ]
         return self._step("prelinking the runtime", command, [], output)
 
+    def bare_link_step(self, files: Sequence[str], output: Path) -> Step:
+        """Relocates objects and archives, whole and with nothing else, only for them to be read."""
+        own = self._definition
+        command = [
+            *self.expand([own.linker or own.cc, *own.flags]),
+            *("-nostdlib", "-static", "-Wl,--entry=0,--noinhibit-exec,--whole-archive"),
+            "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition",
+            "-Wl,--defsym=__dso_handle=0",  # It is hidden, and so may not be left undefined.
+            *files,
+        ]
+        return self._step("reading a library's types", command, [], output)
+
     def archive_step(self, objects: Sequence[Path], output: Path) -> Step:
         program = self.expand([self._definition.ar])
         step = self._step(f"archiving {output.name}", [*program, *map(str, objects)], [], output)

@@ -43,6 +43,8 @@ class Engine:
     """Whether it is a whole program, with its own `main`."""
     names_missing_kernels: bool = False
     """Whether it says so itself when a kernel's registration was left out of the link."""
+    exposes: tuple[str, ...] | None = None
+    """As in a Program. If it is set, the call server takes the harness's place."""
 
     def overridden_by(self, flags: tuple[str, ...]) -> "Engine":
         """With these flags after all others, in every compile and in the link."""
@@ -72,6 +74,8 @@ class SupportSources:
     empty_engine: Unit
     wrapper: tuple[Unit, ...]
     """In place of the harness, round a standalone program. Its link needs WRAP_MAIN."""
+    call_server: tuple[Unit, ...]
+    """In place of the harness, for a library."""
 
     @property
     def without_cxx_runtime(self) -> tuple[Unit, ...]:
@@ -107,7 +111,14 @@ def support_sources_for(toolchain: Toolchain) -> SupportSources:
         sizing_main=replace(_unit(harness / "sizing" / "main.c", c99), is_support=True),
         empty_engine=_unit(harness / "sizing" / "empty_engine.c", c99),
         wrapper=_as_support(_units([*shared, harness / "standalone" / "main.c"], c99)),
+        call_server=_as_support(_units([*shared, harness / "calls" / "main.c"], c99)),
     )
+
+
+def thunks_unit(source: Path, library: Engine) -> Unit:
+    """With the flags that decide the ABI. With no debug information, it stays out of backtraces."""
+    abi = (flag for flag in library.libraries if flag.startswith("-m") or "struct-return" in flag)
+    return Unit(source, (*abi, "-w", "-g0", _NOT_MERGED, f"-I{_harness_folder() / 'calls'}"))
 
 
 def _as_support(units: Iterable[Unit]) -> tuple[Unit, ...]:
@@ -155,7 +166,7 @@ def engine_for(
     own_file = [model.path] if _is_compiled_in(program, runner_sources, built) else []
     prebuilt = [path for path in (*model.sources, *runner_sources) if is_prebuilt(path)]
     linked = [*map(str, prebuilt), *built.link, *toolchain.expand(runner.libraries)]
-    extra = _apart_from(model.sources, model.path)
+    extra = model.sources if program.exposes == () else _apart_from(model.sources, model.path)
     for_generated = (*shared, f"-I{prepared.folder}", *forced, *asked, *last, *model_source)
 
     def for_extra(source: Path) -> tuple[str, ...]:
@@ -177,6 +188,7 @@ def engine_for(
         libraries=(*arrange(linked, toolchain.expand(runner.keep)), *last),
         standalone=bool(runner.standalone),
         names_missing_kernels=bool(runner.engine),
+        exposes=program.exposes,
     )
     settings = model.settings
     if runner.own_build and not engine.units and (settings.defines or model.include_dirs or last):

@@ -26,6 +26,13 @@ class Deadline:
         self._seconds = seconds
         self._start(0.0)
 
+    @classmethod
+    def from_now(cls, seconds: float, cpu_seconds: Callable[[], float]) -> "Deadline":
+        """For a child that has been running for some time."""
+        deadline = cls(seconds, cpu_seconds)
+        deadline.renew()
+        return deadline
+
     def renew(self) -> None:
         self._start(self._cpu_seconds())
 

@@ -22,7 +22,7 @@ class LocalExecutor:
     """The executor for this machine. Safe to share between threads."""
 
     def __init__(self) -> None:
-        self._supervisor = Supervisor(_tree_cpu_seconds)
+        self._supervisor = Supervisor(tree_cpu_seconds)
 
     def cancel(self) -> None:
         self._supervisor.cancelled.set()
@@ -63,7 +63,7 @@ def start_step(
     return step.sandbox.start(step.cwd, watch, partial(spawn, step.sandbox.thorough))
 
 
-def _tree_cpu_seconds(pid: int) -> float:
+def tree_cpu_seconds(pid: int) -> float:
     total = 0.0
     with contextlib.suppress(psutil.Error):
         root = psutil.Process(pid)

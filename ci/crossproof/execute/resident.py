@@ -3,12 +3,12 @@
 import contextlib
 import os
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from crossproof.execute import reaper
 from crossproof.execute.file_watch import FileWatch
-from crossproof.execute.local import start_step
+from crossproof.execute.local import start_step, tree_cpu_seconds
 from crossproof.execute.step import Step
 from crossproof.execute.supervisor import limit_resources
 
@@ -17,12 +17,18 @@ from crossproof.execute.supervisor import limit_resources
 class Resident:
     pid: int
     files: FileWatch
-    _console: int
+    console: int
+    """What it prints. A read does not block."""
+    status: Callable[[], int | None]
+    """None while it runs."""
+
+    def cpu_seconds(self) -> float:
+        return tree_cpu_seconds(self.pid)
 
     def printed(self) -> str:
         """Since it was last asked. It blocks once it has printed a pipe's worth."""
         try:
-            return os.read(self._console, 1 << 20).decode(errors="replace")
+            return os.read(self.console, 1 << 20).decode(errors="replace")
         except BlockingIOError:
             return ""
 
@@ -39,7 +45,7 @@ def resident(step: Step, descriptors: Sequence[int]) -> Iterator[Resident]:
             assert child.stdout is not None
             limit_resources(child.pid, step.limits.seconds, step.limits.file_bytes)
             os.set_blocking(child.stdout.fileno(), False)
-            yield Resident(child.pid, watch, child.stdout.fileno())
+            yield Resident(child.pid, watch, child.stdout.fileno(), child.poll)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)

@@ -12,6 +12,7 @@ from crossproof.tensors.spec import Signature
 from crossproof.tensors.state import StatePairs
 
 IMAGE = "./runner.elf"
+REQUESTS = "requests.bin"
 MAX_FILE_BYTES = 2 << 30
 MAX_EXTRA_RESULT_BYTES = 64 << 20
 # As in runners/harness/standalone/main.c.
@@ -81,6 +82,8 @@ class Invocation:
     """What it may open, by the path at which it finds each."""
     project: Path | None = None
     """For a reference: the folder in which a file that is not among `files` may be."""
+    requests: bytes | None = None
+    """Only for a library, which takes these in place of inputs."""
 
     def with_options(self, **changes: Any) -> "Invocation":
         return replace(self, options=replace(self.options, **changes))
@@ -122,6 +125,10 @@ def case_folder(invocation: Invocation) -> CaseFolder:
         words = "".join(f"{each}\0" for each in ("runner", *invocation.arguments)).encode()
         files, project = invocation.files, invocation.project
         return CaseFolder(linked, files, {_ARGUMENTS: words}, (), _STANDALONE_OUTPUTS, project)
+    if invocation.requests is not None:
+        flags = (f"--inputs={REQUESTS}", "--outputs=outputs.bin")
+        asked = {REQUESTS: invocation.requests}
+        return CaseFolder(linked, invocation.files, asked, flags, "outputs.bin", invocation.project)
     assert invocation.inputs is not None
     taken = {name.partition("/")[0] for name in invocation.files}
     # A model's own file keeps its name. The prefix is one that no such file may have.

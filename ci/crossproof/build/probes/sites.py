@@ -23,6 +23,7 @@ from crossproof.build.probes.xtensa import CALL0
 BY_ELF_MACHINE = {ARM: THUMB, RISCV: RV32, XTENSA: CALL0}
 
 _CALIBRATION = "crossproof_make_frame"
+_FIRST_THUNK = "crossproof_call_0"  # Only in a library, which has no engine.
 # A trap inside an exception handler is fatal. Handlers run the start-up code and these functions,
 # all of which are linked ahead of the engine.
 _RUN_BY_HANDLERS = ("crossproof_report_fault", "crossproof_report_position", "crossproof_write_all")
@@ -38,6 +39,7 @@ _HELPERS = (
 
 def can_be_probed(image: Executable) -> bool:
     engine = "main" if image.find("__wrap_main") else "crossproof_engine_run"
+    engine = _FIRST_THUNK if image.find(_FIRST_THUNK) else engine
     if not all(map(image.find, (_CALIBRATION, engine, *_RUN_BY_HANDLERS))):
         return False
     return image.address(engine) >= end_of_handlers(image)
