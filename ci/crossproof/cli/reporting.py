@@ -8,7 +8,9 @@ from typing import TypeVar
 
 from crossproof.base import ci_job
 from crossproof.base.errors import ExitStatus, UsageError
+from crossproof.base.files import shown
 from crossproof.cli import common
+from crossproof.config.project_file import ProjectFile
 from crossproof.formats.results import Replay, Results
 from crossproof.formats.results_file import (
     COVERAGE_FILE,
@@ -18,10 +20,12 @@ from crossproof.formats.results_file import (
     is_url,
     seen_from,
 )
+from crossproof.plan.cases import PlannedTarget
 from crossproof.report import annotations, coverage, junit, page, step_summary
 from crossproof.report.baseline import Baseline, apply_baseline, read_baseline
 from crossproof.report.sentences import nothing_ran
 from crossproof.report.terminal import print_results
+from crossproof.run.emulator import find_launcher
 from crossproof.workspace.output.directory import OutputDirectory
 from crossproof.workspace.output.layout import PREVIOUS_RESULTS, REPORTS
 from crossproof.workspace.workspace import Workspace
@@ -65,6 +69,21 @@ def reporting_on(workspace: Workspace, names: Iterable[str], *, profile: bool) -
     with workspace.working([*REPORTS, "logs", *names, *[COVERAGE_FILE] * profile]):
         workspace.output.remove_reports()
         yield
+
+
+def replay_of(
+    project: ProjectFile, target: PlannedTarget, source: str = "", docker: bool = False
+) -> Replay:
+    """What it takes to replay a bundle that has just been made."""
+    recipes, emulator = project.catalog.recipes, target.toolchain.emulator
+    own_image = target.toolchain.docker_image or project.settings.docker.model_fields_set
+    needs_config = recipes.is_declared(emulator.recipe) or (docker and own_image)
+    return Replay(
+        sources=(source,) if source else (),
+        allow_native=find_launcher(project.catalog, emulator).needs_consent,
+        config=shown(project.path) if project.path and needs_config else None,
+        docker=docker,
+    )
 
 
 def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:

@@ -3,16 +3,13 @@
 from argparse import Namespace
 
 from crossproof.base.errors import ExitStatus
-from crossproof.base.files import shown
 from crossproof.cli import common, docker, reporting
-from crossproof.formats.results import Replay
 from crossproof.formats.results_file import seen_from
 from crossproof.package.packager import bundle_path
 from crossproof.pipeline import run_plan
-from crossproof.plan.cases import Plan, PlannedTarget
+from crossproof.plan.cases import Plan
 from crossproof.plan.outputs import written_for
 from crossproof.plan.planner import make_plan
-from crossproof.run.emulator import find_launcher
 from crossproof.workspace.workspace import Workspace
 
 
@@ -31,21 +28,8 @@ def run(arguments: Namespace) -> ExitStatus:
 
 def _test(arguments: Namespace, workspace: Workspace, plan: Plan) -> ExitStatus:
     results = run_plan(workspace, plan, profile=arguments.profile)
-    replays = {
-        target.name: _replay(workspace, plan, target, docker=arguments.docker)
-        for target in plan.targets
-    }
+    replays = {}
+    for target in plan.targets:
+        source = seen_from(workspace.out, bundle_path(workspace, target))
+        replays[target.name] = reporting.replay_of(plan.project, target, source, arguments.docker)
     return reporting.finish_shard(arguments, reporting.with_replays(results, replays), workspace)
-
-
-def _replay(workspace: Workspace, plan: Plan, target: PlannedTarget, *, docker: bool) -> Replay:
-    recipes, emulator = plan.project.catalog.recipes, target.toolchain.emulator
-    own_image = target.toolchain.docker_image or plan.project.settings.docker.model_fields_set
-    needs_config = recipes.is_declared(emulator.recipe) or (docker and own_image)
-    config = plan.project.path if needs_config else None
-    return Replay(
-        sources=(seen_from(workspace.out, bundle_path(workspace, target)),),
-        allow_native=find_launcher(plan.project.catalog, emulator).needs_consent,
-        config=shown(config) if config else None,
-        docker=docker,
-    )
