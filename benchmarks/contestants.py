@@ -69,9 +69,11 @@ class Contestants:
         project.mkdir(parents=True)
         return project
 
-    def command(self, label: str, name: str, *arguments: str) -> Measurement:
+    def command(
+        self, label: str, name: str, *arguments: str, cwd: Path | None = None
+    ) -> Measurement:
         argv = [program(name), *arguments]
-        run = measure(argv, self._scratch, self._env, self._log, trace=self.trace_all)
+        run = measure(argv, cwd or self._scratch, self._env, self._log, trace=self.trace_all)
         if run.status:
             raise self.invalid(f"{label} exited with status {run.status}")
         self.history.append((label, run))

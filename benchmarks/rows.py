@@ -1,6 +1,8 @@
 """The rows of the table, and how each is measured once."""
 
+import json
 import operator
+import os
 import shutil
 import statistics
 from collections.abc import Callable, Sequence
@@ -248,6 +250,20 @@ def start_up(setting: Setting) -> list[Row]:
     ]
 
 
+def small_call(setting: Setting) -> list[Row]:
+    contestants, rows = setting.contestants, []
+    project = contestants.new_project("call")
+    shutil.copytree(Path(__file__).with_name("small_call"), project / "small_call")
+    for target in MODEL_TARGETS:
+        options = [f"--crossproof-target={target}", "--crossproof-toolchain=open", "-c", os.devnull]
+        test = [f"--rootdir={project}", "--import-mode=importlib", "small_call/timing.py"]
+        contestants.command(f"calls on {target}", "pytest", *options, *test, cwd=project)
+        ours, theirs = json.loads((project / "seconds.json").read_bytes())
+        work, goal = f"A small call from pytest on {target}", SpeedTarget("under", 0.1)
+        rows.append(Row(work, "a QEMU start", "µs", 1e6 * ours, 1e6 * theirs, goal))
+    return rows
+
+
 @dataclass(frozen=True)
 class Benchmark:
     measure: Callable[[Setting], list[Row]]
@@ -268,5 +284,6 @@ BENCHMARKS = {
     "again": Benchmark(again, 3),
     "changed": Benchmark(changed, 1),
     "scale": Benchmark(scale, 1),
+    "call": Benchmark(small_call, 3, (), to_profile=lambda _: None),
     "help": Benchmark(start_up, 1, ()),
 }
