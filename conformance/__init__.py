@@ -1,1 +1,1 @@
-"""Runs ONNX's own node tests through crossproof. docs/conformance.md has the method."""
+"""Runs ONNX's own node tests through crossproof. docs/reference/conformance.md has the method."""

@@ -1,4 +1,4 @@
-"""The Markdown tables of docs/conformance.md, from a run's results."""
+"""The Markdown tables of docs/reference/conformance.md, from a run's results."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

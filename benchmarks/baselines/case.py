@@ -20,7 +20,7 @@ TOLERANCES = {
     "float16": (2e-3, 1e-4),
     "bfloat16": (1.6e-2, 1e-3),
 }
-# The record stream of docs/runner.md.
+# The record stream of docs/reference/runner.md.
 _MAGIC, _TENSOR, _END = b"XPROOF1\n", 1, 5
 
 _ENGINE = """\

@@ -1,4 +1,4 @@
-"""The binary stream that the harness reads and writes. docs/runner.md has the layout."""
+"""The binary stream that the harness reads and writes. docs/reference/runner.md has the layout."""
 
 import math
 import struct

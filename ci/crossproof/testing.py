@@ -1,4 +1,4 @@
-"""The types that a test meets through the `crossproof_target` fixture. See docs/pytest.md."""
+"""The types that a test meets through `crossproof_target`. See docs/reference/pytest.md."""
 
 from crossproof.calls.errors import BuildFailed, CallFailed
 from crossproof.calls.library import Call, Function, Library

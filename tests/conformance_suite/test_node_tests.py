@@ -88,4 +88,4 @@ def test_larger_sample_holds_the_smaller_and_another_seed_does_not(suite):
 
 def test_manual_has_the_listed_causes(suite):
     table = cause_table({test.name for test in suite}, read_known(KNOWN_FAILURES))
-    assert table in (REPOSITORY / "docs/conformance.md").read_text()
+    assert table in (REPOSITORY / "docs/reference/conformance.md").read_text()

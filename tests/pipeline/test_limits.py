@@ -1,4 +1,4 @@
-"""Past each limit in docs/limits.md, the refusal names the limit and takes little memory."""
+"""Past each limit in docs/reference/limits.md, the refusal names it and takes little memory."""
 
 import gzip
 import hashlib
@@ -19,7 +19,7 @@ from tests.support import REPOSITORY, Run, c_model, tensor, write_project
 pytestmark = pytest.mark.slow
 
 GIB = 1 << 30
-PAGE = (REPOSITORY / "docs/limits.md").read_text()
+PAGE = (REPOSITORY / "docs/reference/limits.md").read_text()
 # Python and the libraries take about 60 MiB. Each file below would take over 250 if it were read.
 MOST_KIB = 160 << 10
 # getrusage would count the memory of pytest, from before the exec.

@@ -1,1 +1,1 @@
-"""Calls a library's functions on a target, with Python's values. docs/pytest.md is the guide."""
+"""Calls a library's functions on a target, with Python's values: docs/reference/pytest.md."""

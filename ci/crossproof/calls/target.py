@@ -68,7 +68,7 @@ class Target:
         timeout: float | None = None,
         waive: Mapping[str, str] | None = None,
     ) -> Library:
-        """Each set of arguments is built once in a session. docs/pytest.md describes them."""
+        """Each set of arguments is built once in a session. See docs/reference/pytest.md."""
         __tracebackhide__ = True
         given = {
             "sources": _words(sources),

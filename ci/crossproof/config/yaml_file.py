@@ -63,7 +63,9 @@ def read_yaml(path: Path) -> Table:
     except (ValueError, OverflowError) as error:
         raise UsageError(f"{name}: a \\U escape names no character.", BACKSLASH_REMEDY) from error
     if not isinstance(data, Table):
-        raise UsageError(f"{name}:1: expected `key: value` lines.", "See docs/configuration.md.")
+        raise UsageError(
+            f"{name}:1: expected `key: value` lines.", "See docs/reference/configuration.md."
+        )
     return data
 
 

@@ -1,4 +1,4 @@
-"""crossproof's pytest plugin. docs/pytest.md is the guide.
+"""crossproof's pytest plugin. docs/reference/pytest.md is the guide.
 
 pytest loads it in every project, so the rest of crossproof is imported only once a test needs it.
 """

@@ -1,4 +1,4 @@
-"""Whether a launcher is confined and cached, and what it may read. See docs/confinement.md."""
+"""Whether a launcher is confined and cached, and what it reads: docs/reference/confinement.md."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -64,7 +64,8 @@ class Store:
         if recipe.xtensa and not recipe.sources:
             raise EnvironmentFailure(
                 f"There are no licensed tools: {availability.obstacle(name, recipe)}.",
-                f"Set the core and archives of {name} in crossproof.yaml, as docs/licensed.md "
+                f"Set the core and archives of {name} in crossproof.yaml, as "
+                "docs/reference/licensed.md "
                 "shows, and give `replay` that file with --config. Or use --toolchain open.",
             )
         wanted, recipe = recipe, self._within_reach(name, recipe)

@@ -1,4 +1,4 @@
-/* All that a kernel of the `pte` interpreter needs. docs/pte.md has an example.
+/* All that a kernel of the `pte` interpreter needs. docs/reference/pte.md has an example.
  *
  * Arguments are numbered as in the operator's schema, leaving out the `out` tensors, which are
  * the results. A function here that is asked for something that the file does not hold refuses

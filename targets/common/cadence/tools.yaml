@@ -1,4 +1,4 @@
-# Cadence's tools for one core. A project names the core and lists the archives: docs/licensed.md.
+# Cadence's tools for one core. A project names the core and lists the archives: docs/reference/licensed.md.
 isolate: false
 paths:
   cc: bin/xt-clang

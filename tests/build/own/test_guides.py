@@ -1,4 +1,4 @@
-"""The examples of docs/own-runner.md."""
+"""The examples of docs/reference/own-runner.md."""
 
 import pytest
 

@@ -131,4 +131,4 @@ def test_the_official_runner_says_why_it_refuses(sample, tmp_path, content, flag
 def test_the_manual_names_the_version_that_is_pinned():
     recipes = Catalog().recipes
     (version,) = {recipes[name].sources[0].version for name in ("executorch", "executorch-aarch64")}
-    assert f"ExecuTorch {version}" in (REPOSITORY / "docs" / "executorch.md").read_text()
+    assert f"ExecuTorch {version}" in (REPOSITORY / "docs/reference" / "executorch.md").read_text()

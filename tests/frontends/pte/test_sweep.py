@@ -20,7 +20,7 @@ def test_the_sweep_calls_every_kernel_and_no_other():
 
 
 def test_the_manual_lists_every_operator():
-    manual = (REPOSITORY / "docs" / "pte.md").read_text()
+    manual = (REPOSITORY / "docs/reference" / "pte.md").read_text()
     names = {re.split(r"::|\.", operator)[1] for operator in built_in_operators()}
     assert {name for name in names if f"`{name}`" not in manual} == set()
 

@@ -26,7 +26,7 @@ def test_the_sweep_has_every_operator_and_calls_every_kernel(tmp_path):
 
 
 def test_the_manual_lists_every_operator():
-    manual = (REPOSITORY / "docs" / "tflite.md").read_text()
+    manual = (REPOSITORY / "docs/reference" / "tflite.md").read_text()
     assert [name for name in LOWERINGS if f"`{name}`" not in manual] == []
 
 

@@ -27,7 +27,7 @@ ROLE = f"arn:minio:iam:::role/{_ROLE_ID}"
 
 def _documented(page, values):
     """A page's policies, filled in as the manual says."""
-    text = (REPOSITORY / "docs" / page).read_text()
+    text = (REPOSITORY / "docs/reference" / page).read_text()
     for placeholder, value in {"token.actions.githubusercontent.com:": "jwt:", **values}.items():
         text = text.replace(placeholder, value)
     return [json.loads(each) for each in re.findall(r"```json(.*?)```", text, re.S)]

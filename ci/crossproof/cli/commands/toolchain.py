@@ -111,7 +111,8 @@ def _push(arguments: Namespace, project: ProjectFile, store: Store) -> None:
     names = _required_recipes(arguments, project)
     if obstacle := access.obstacle(STORE_SCHEME):
         raise EnvironmentFailure(
-            f"Cannot push: {obstacle}.", "docs/licensed.md says how to set up a private store."
+            f"Cannot push: {obstacle}.",
+            "docs/reference/licensed.md says how to set up a private store.",
         )
     definitions = {}
     for name in names:

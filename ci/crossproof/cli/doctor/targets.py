@@ -42,7 +42,9 @@ class Examiner:
             findings.append(Finding(State.NOTE, "stand-in", toolchain.note))
         if target.reason:
             remedy = (
-                "docs/licensed.md sets up the licensed tools." if toolchain.stand_in_for else ""
+                "docs/reference/licensed.md sets up the licensed tools."
+                if toolchain.stand_in_for
+                else ""
             )
             findings.append(Finding(State.NOTE, f"why {target.kind}", target.reason, remedy))
         return Section(f"{target.name}, {target.kind} toolchain", findings)
@@ -123,7 +125,10 @@ def _obstacle(name: str, recipe: Recipe) -> tuple[str, str] | None:
     """Why a fetch could not even start, and what to do."""
     if why := availability.obstacle(name, recipe):
         if recipe.is_licensed:
-            return why, "docs/licensed.md says how to name the tools and sign in to their store."
+            return (
+                why,
+                "docs/reference/licensed.md says how to name the tools and sign in to their store.",
+            )
         return why, "Check where the recipe's sources come from."
     if access.is_offline() and not all(map(_is_on_disk, recipe.sources)):
         return "this run is offline", "Run `crossproof fetch` once with the network."

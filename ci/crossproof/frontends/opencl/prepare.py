@@ -69,7 +69,9 @@ def _options(settings: Model) -> Options:
     try:
         return validate(Options, written, "options")
     except UsageError as error:
-        raise UsageError(error.problem, "docs/opencl.md describes every option.") from error
+        raise UsageError(
+            error.problem, "docs/reference/opencl.md describes every option."
+        ) from error
 
 
 def _sources(

@@ -1,1 +1,1 @@
-"""Splits a plan's cases between machines, by how long they take. docs/shards.md has the rules."""
+"""Splits a plan's cases between machines, by how long they take. See docs/reference/shards.md."""

@@ -1,1 +1,1 @@
-"""Keeps what steps produced, by the content of what they read. docs/caching.md has the rules."""
+"""Keeps what steps produced, by the content of what they read. See docs/reference/caching.md."""

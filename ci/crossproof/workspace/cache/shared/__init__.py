@@ -1,3 +1,3 @@
-"""Moves cache entries between CI jobs, through the private store. See docs/shared-cache.md."""
+"""Moves cache entries between CI jobs, through the store: docs/reference/shared-cache.md."""
 
-MANUAL = "docs/shared-cache.md"
+MANUAL = "docs/reference/shared-cache.md"
