@@ -39,6 +39,12 @@ def conformance(session: nox.Session) -> None:
 
 
 @nox.session(python=False, default=False)
+def docs(session: nox.Session) -> None:
+    """Generate the pages of keys and flags, and the config's JSON Schema."""
+    session.run(sys.executable, "-m", "docgen")
+
+
+@nox.session(python=False, default=False)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy and import-linter on the source."""
     session.run(sys.executable, "-m", "ruff", "check", ".")

@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import jsonschema
 import pytest
 import yaml
 
+from crossproof.cli import editor_schema
 from crossproof.github import install_source
 from crossproof.plan.planner import Request, make_plan
 from tests.github.projects import URL
@@ -78,3 +80,45 @@ def test_a_workflow_in_the_way_leaves_nothing_either(cli):
     theirs.write_text("name: mine")
     assert cli("init", "--install", "https://git.example/a/b@v1").status == 2
     assert [path for path in Path().rglob("*.*") if path.is_file()] == [theirs]
+
+
+def test_the_config_points_editors_at_a_schema_beside_it(cli):
+    touch("ml/a.onnx")
+    assert cli("init", "--config", "ml/chips.yaml").status == 0
+    text = Path("ml/chips.yaml").read_text()
+    schema = Path("ml", text.splitlines()[0].removeprefix("# yaml-language-server: $schema="))
+    jsonschema.validate(yaml.safe_load(text), json.loads(schema.read_text()))
+
+
+def test_an_older_schema_is_renewed_however_it_is_laid_out(cli):
+    assert cli("init").status == 0
+    config = Path("crossproof.yaml").read_text() + "a_key_that_is_gone: 1\n"
+    Path("crossproof.yaml").write_text(config)
+    older = json.dumps(editor_schema.with_digest({"type": "object"}), indent=8)
+    Path(editor_schema.NAME).write_text(older, newline="\r\n")
+    run = cli("init", "--schema")
+    assert run.status == 0 and editor_schema.POINTER not in run.stdout
+    assert Path(editor_schema.NAME).read_text() == editor_schema.shipped()
+    assert Path("crossproof.yaml").read_text() == config
+
+
+def test_a_config_with_no_schema_is_told_the_line_to_add(cli):
+    assert cli("init", "--schema").status == 2
+    Path("crossproof.yaml").write_text("# mine")
+    assert cli("init", "--schema", "--target", "hifi4").status == 2
+    assert not Path(editor_schema.NAME).exists()
+    assert editor_schema.POINTER in cli("init", "--schema").stdout
+    assert Path("crossproof.yaml").read_text() == "# mine"
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    ["", "[]", "{}", editor_schema.shipped().replace("What to test", "Our models")],
+    ids=["empty", "list", "own", "edited"],
+)
+def test_a_schema_of_the_users_is_kept(cli, theirs):
+    Path(editor_schema.NAME).write_text(theirs)
+    assert "names no schema" in cli("init").stdout
+    assert "$schema" not in Path("crossproof.yaml").read_text()
+    assert cli("init", "--schema").status == 2
+    assert Path(editor_schema.NAME).read_text() == theirs

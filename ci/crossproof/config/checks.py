@@ -13,7 +13,9 @@ CHECKS: tuple[Check, ...] = get_args(Check)
 
 class Waiver(Schema):
     check: Check
+    """Which one."""
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    """Why."""
 
 
 def in_order(checks: Iterable[str]) -> tuple[Check, ...]:

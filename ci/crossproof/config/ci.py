@@ -44,12 +44,19 @@ class CiStep(Schema):
     """A step of the user's own, with GitHub's keys."""
 
     name: Text | None = None
+    """Its title."""
     condition: str | None = Field(default=None, alias="if")
+    """When it runs."""
     uses: Annotated[str, AfterValidator(_pinned)] | None = None
+    """An action, pinned to a commit."""
     inputs: dict[str, str] = Field(default_factory=dict, alias="with")
+    """That action's inputs."""
     env: _Variables = Field(default_factory=dict)
+    """Its variables."""
     working_directory: Text | None = Field(default=None, alias="working-directory")
+    """Where `run` starts."""
     run: Text | None = None
+    """A script, in place of `uses`."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -69,17 +76,24 @@ _Filters = dict[_Filter, _Labels] | None
 
 class Schedule(Schema):
     cron: Annotated[str, Field(pattern=r"^[\w*/,-]+( +[\w*/,-]+){4}$")]
+    """Five fields, in UTC."""
 
 
 class Triggers(Schema):
     """The events that start the workflow, as in GitHub's `on`. One with no value counts too."""
 
     push: _Filters = None
+    """Its filters, if any."""
     pull_request: _Filters = None
+    """Its filters, if any."""
     merge_group: _Filters = None
+    """Its filters, if any."""
     release: _Filters = None
+    """Its filters, if any."""
     schedule: Annotated[Many[Annotated[Schedule, _from_bare("cron")]], Field(min_length=1)] = ()
+    """Times to run at."""
     workflow_dispatch: _Filters = None
+    """A start by hand."""
 
     @model_validator(mode="before")
     @classmethod
@@ -106,43 +120,62 @@ def _growth_limit(value: object) -> str:
 
 
 class Ci(Schema):
+    """The settings of the generated [GitHub Actions workflow](github-actions.md)."""
+
     install: Text | None = None
-    """Where the workflow gets crossproof: a git URL, or a folder or wheel in the repository."""
+    """Where jobs get crossproof: an https or ssh git URL, a wheel's URL, or a path. The workflow
+    needs it.
+    """
     constraints: Text | None = None
     """A pip constraints file for that install."""
     name: Name = "crossproof"
-    """Of the workflow's file, its check, its artifacts and its caches."""
+    """Of the file, check, artifacts and caches. Each project in a repository needs its own."""
     triggers: Triggers | None = None
+    """As GitHub's `on`. By default pushes to `main` and `master`, pull requests, merge queues and a
+    start by hand.
+    """
     reusable: bool = False
+    """Whether other workflows call this one."""
     runs_on: _Labels = ("ubuntu-24.04",)
+    """Runner labels, for Debian or Ubuntu."""
     private_runs_on: _Labels | None = None
-    """For the jobs that reach the private store."""
+    """Those of the jobs that reach the private store."""
     container: Text | None = None
+    """An image for every job. It needs bash, and git for submodules or a git URL."""
     python: Text | None = None
-    """A version for setup-python, or `system`."""
+    """A version for `setup-python`, or `system`. By default 3.12, or `system` in a container."""
     submodules: Literal["true", "false", "recursive"] = "false"
+    """As for `actions/checkout`."""
     lfs: bool = False
+    """As for `actions/checkout`."""
     env: _Variables = Field(default_factory=dict)
+    """Variables for every job. They may use expressions."""
     setup: _Steps = ()
-    """First in every job."""
+    """Steps that start every job, before the checkout."""
     prepare: _Steps = ()
-    """Just before each build."""
+    """Steps before each build, in crossproof's virtual environment, with `CI_TARGET` and
+    `CI_TOOLCHAIN` set. They may make models.
+    """
     environment: Text | None = None
     """The deployment environment of the jobs that reach the private store."""
     shards: Annotated[int, Field(ge=1, le=256)] = 1
+    """Test jobs for each target."""
     shared_cache: bool = False
-    """Whether jobs keep their caches in the private store, in place of GitHub's."""
+    """Whether caches go [in the private store](shared-cache.md), in place of GitHub's."""
     max_growth: Many[Annotated[str, BeforeValidator(_growth_limit)]] = ()
-    """As `--max-growth`, for a pull request. With none, growth is shown and does not fail it."""
+    """As `--max-growth`, for a pull request. With none, growth is only shown."""
     build_only: Many[str] = ()
+    """Targets that are built and uploaded, but not run. A build error still fails the gate."""
     left_out: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     """Targets that CI does not test, each with the reason."""
     timeout_minutes: PositiveInt = 60
+    """For each job."""
     retention_days: Annotated[int, Field(ge=1, le=400)] = 14
+    """For each artifact."""
     actions: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")]] = Field(
         default_factory=dict
     )
-    """Other commits for the actions that the workflow uses."""
+    """Other commits for the workflow's actions, as in `{actions/checkout: COMMIT}`."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -13,12 +13,17 @@ _PackageName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.+:_=~-]*$")
 
 
 class Docker(Schema):
+    """The [container](docker.md) that `--docker` uses."""
+
     base: ImageName = "debian:12-slim"
+    """The image to build on. Open toolchains need Debian or Ubuntu. `CROSSPROOF_DOCKER_BASE`
+    overrides it.
+    """
     packages: Many[_PackageName] = ()
-    """Installed in the image that is built from `base`."""
+    """More packages to install in it."""
     mounts: Many[str] = ()
     """More files and folders for builds to read."""
     memory: Annotated[Size, Field(ge=64 << 20)] | None = None
-    """By default, three quarters of the engine's."""
+    """Its limit, with no swap. By default three quarters of the engine's."""
     processes: Annotated[int, Field(ge=32)] = 4096
-    """Threads count too."""
+    """Its limit, which counts threads too."""

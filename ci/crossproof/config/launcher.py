@@ -14,41 +14,36 @@ def _is_absolute(path: str) -> str:
 
 
 class Launcher(Schema):
-    parameters: dict[str, Literal["name", "names", "integer"]] = Field(default_factory=dict)
-    """What a target, and so a bundle, may choose.
+    """How to start an image in a recipe's emulator."""
 
-    A name is letters, digits, `_`, `.` and `-`. `names` is any number of them, between spaces.
+    parameters: dict[str, Literal["name", "names", "integer"]] = Field(default_factory=dict)
+    """What a target may choose, and its type. A name has letters, digits, `_`, `.` and `-`, and
+    `names` are between spaces.
     """
     command: Annotated[tuple[str, ...], Field(min_length=1)]
-    """May use the parameters, the recipe's own `paths` by their bare names, and:
-
-    `${image}`: the ELF file, relative to the working folder
-    `${entry}`: its entry point
-    `${arguments}`: the runner's arguments, as separate items
-    `${semihosting_arguments}`: `arg=runner,arg=...`, for QEMU's `-semihosting-config`
+    """It may use the parameters, the recipe's `paths`, `${image}` (the ELF file), `${entry}` (its
+    entry point), and the runner's `${arguments}` or QEMU's `${semihosting_arguments}`.
     """
     env: dict[str, str] = Field(default_factory=dict)
     """Added to the recipe's `env`. May use the parameters and `paths`."""
     gdb: tuple[str, ...] = ()
-    """Arguments, put first, that make it wait for gdb on the loopback port `${gdb_port}`.
-
-    A command that uses `${semihosting_arguments}` is QEMU's, and needs none.
-    """
+    """Arguments, put first, that make it wait for gdb on `${gdb_port}`. QEMU needs none."""
     gdb_note: str = ""
     """Shown with the gdb command, where not just any gdb will do."""
     warm: bool = False
-    """Whether it is a QEMU machine that a reset leaves fit to run another image."""
+    """Whether it is a QEMU machine that cases may share, with a reset between them."""
     native: bool = False
     """Whether the image can make system calls on this machine."""
     repeatable: bool | None = None
-    """Whether the same image and files always give the same run, which may then be cached.
-
-    By default, only if `command` is that of a launcher that ships.
+    """Whether the same image and files always give the same run, which may then be cached. By
+    default only with a shipped `command`.
     """
     confined: bool | None = None
-    """Whether it sees only the case's folder. By default, if it is QEMU or is `repeatable`."""
+    """Whether it [sees only the case's files](confinement.md). By default if it is `repeatable`, or
+    its program is `${image}` or `qemu-*`.
+    """
     reads: Many[Annotated[str, AfterValidator(_is_absolute)]] = ()
-    """More files and folders that it may read when it is confined."""
+    """Absolute paths that it may read when confined, besides those in `command` and `env`."""
 
     @property
     def needs_consent(self) -> bool:

@@ -40,48 +40,59 @@ class InnerArchive(Schema):
     """An archive among a package's files, as a source package has."""
 
     archive: Glob
+    """The archive among its files."""
     members: Annotated[Many[Glob], Field(min_length=1)]
-    """The files to take from it, to the top of the prefix."""
+    """Globs of what to take from that, to the top of the prefix."""
 
 
 class AptSource(Schema):
     """Packages of this machine's distribution, with their dependencies except glibc."""
 
     type: Literal["apt"]
+    """The kind of source."""
     packages: Annotated[Many[_DebianName], Field(min_length=1)]
+    """Names with no versions, since distributions delete old ones."""
     without: Many[str] = ()
-    """Patterns of dependencies to leave out, along with whatever only they depend on."""
+    """Patterns of dependencies to leave out, with whatever only they need. `"*"` is all."""
     fallback_release: _DebianName | None = None
-    """The Debian release to take them from, on the same mirror, if this machine's lacks one."""
+    """The Debian release to take all from, with the same mirror and keys, if this machine's lacks
+    one.
+    """
     unpack: InnerArchive | None = None
+    """For a source package."""
 
 
 class CondaSource(Schema):
     """Packages of a conda channel, built for this machine."""
 
     type: Literal["conda"]
+    """The kind of source."""
     packages: Annotated[Many[str], Field(min_length=1)]
-    """Match specs, such as `cmake 3.31.*`."""
+    """Match specs, such as `cmake ==3.31.6` or `cmake[sha256=HASH]`."""
     channel: Name = "conda-forge"
     """A name. The machine's conda configuration says where it is."""
     dependencies: bool | tuple[str, ...] = True
-    """Whether to unpack what they depend on, or patterns of the dependencies to unpack."""
+    """Whether to unpack their dependencies, or patterns of those to unpack."""
 
 
 class Wheel(Schema):
     tag: Annotated[str, Field(pattern=r"^([a-z]{2}\d+\.)*[a-z]{2}\d+-[\w.]+-[\w.]+$")]
-    """The end of the wheel's file name, such as `cp311-cp311-manylinux_2_28_x86_64`."""
+    """The end of its file name, such as `py3-none-any`. It need not suit this Python."""
     sha256: _TypedSha256
+    """Its checksum."""
 
 
 class PypiSource(Schema):
     """One wheel, unpacked, with none of its dependencies."""
 
     type: Literal["pypi"]
+    """The kind of source."""
     package: Name
+    """Its name. None of its code runs."""
     version: Annotated[str, Field(pattern=r"^[0-9][A-Za-z0-9.!+_-]*$")]
+    """One release."""
     wheels: Annotated[dict[str, Wheel | tuple[Wheel, ...]], Field(min_length=1)]
-    """By architecture, as `uname -m` spells it, or `any`. A list has one for each Python."""
+    """By architecture, as `uname -m` spells it, or `any`. From a list, this Python's is taken."""
     architecture: str | None = None
     """Whose wheel to take. This machine's by default."""
 
@@ -105,13 +116,18 @@ class Pinned(Schema):
     locations: Annotated[
         Many[Annotated[str, AfterValidator(_known_scheme)]], Field(alias="from", min_length=1)
     ]
-    """Tried in order: `https://...`, `s3://BUCKET/KEY`, `store:KEY` or a file's path."""
+    """Places with the same bytes, tried in order: `https://`, `http://`, `s3://BUCKET/KEY`,
+    `store:KEY` or a path from the recipe's file. Changing them makes no new install.
+    """
     sha256: _TypedSha256
+    """`crossproof toolchain pin` prints it."""
     max_unpacked: Size = DEFAULT_MAX_UNPACKED
+    """The most that it may unpack to."""
 
 
 class ArchiveSource(Pinned):
     type: Literal["archive"]
+    """The kind of source, if none is given."""
     strip: Annotated[int, Field(ge=0)] = 0
     """How many leading folders to take off each name."""
     into: Glob = "."
@@ -133,19 +149,20 @@ class Xtensa(Schema):
     """Marks a recipe as Cadence's tools for one core. Its `paths` start from `XtensaTools`."""
 
     core: Name | None = None
+    """As in `XTENSA_CORE`."""
     release: Name | None = None
-    """Such as `RI-2022.9-linux`. By default, whichever is there."""
+    """The tools' folder, such as `RI-2022.9-linux`. Others are then refused."""
     core_patterns: Many[str] = ()
-    """With no `core`, this machine's XTENSA_CORE is taken if it fits one of these."""
+    """With no `core`, globs that `XTENSA_CORE` must fit, in any case."""
 
 
 class Trim(Schema):
     """The files to keep. A pattern that matches a folder covers everything in it."""
 
     keep: Many[Glob] = ("**",)
-    """What these link to, and the shared libraries that they load, are kept too."""
+    """Globs. What these link to, and the libraries that they load, are kept too."""
     drop: Many[Glob] = ()
-    """Wins over `keep`."""
+    """Globs that win over `keep`."""
 
 
 class Check(Schema):
@@ -154,6 +171,7 @@ class Check(Schema):
     files: dict[_FileName, str] = Field(default_factory=dict)
     """Text files to write there first."""
     run: Annotated[tuple[str, ...], Field(min_length=1)]
+    """The program and its arguments."""
 
 
 def frozen_key() -> str:
@@ -162,26 +180,36 @@ def frozen_key() -> str:
 
 
 class Recipe(Schema):
-    """A toolchain. `arguments`, `env` and `checks` may use the `paths` by their bare names."""
+    """A [toolchain](toolchains.md) to install in a folder, its prefix. `arguments`, `env` and
+    `checks` may use the `paths` by their bare names.
+    """
 
     description: str = ""
+    """For people."""
     sources: Many[Source] = ()
     """Unpacked over one another, in order, to make the prefix."""
     trim: Trim = Trim()
+    """The files to keep. A folder covers its contents."""
     paths: dict[_PathName, Glob] = Field(default_factory=dict)
-    """Each must match exactly one file or folder. `.` is the prefix itself."""
+    """Names for files and folders. Each glob must match exactly one. `.` is the prefix."""
     isolate: bool = True
-    """Whether programs load their libraries, glibc aside, from the prefix alone."""
+    """Whether programs get wrappers, and must find every library except glibc in the prefix."""
     arguments: dict[_PathName, Many[str]] = Field(default_factory=dict)
-    """What a program in `paths` is always given, ahead of the caller's arguments."""
+    """What a program in `paths` is always given first."""
     env: dict[str, str] = Field(default_factory=dict)
+    """Its environment variables."""
     checks: Many[Check] = ()
+    """Commands that must succeed before an install counts. They run in order, in one scratch
+    folder.
+    """
     launchers: dict[str, Launcher] = Field(default_factory=dict)
+    """By name."""
     licensed: bool | None = None
     """Whether it must stay out of CI caches. By default, whether a source is private."""
     xtensa: Xtensa | None = None
+    """Marks it as [Cadence's tools](licensed.md) for one core."""
     frozen: dict[str, Pinned] = Field(default_factory=dict)
-    """By this machine's architecture, a finished install to take in place of `sources`."""
+    """By architecture, a finished install to take in place of `sources`."""
 
     @property
     def archives(self) -> list[ArchiveSource]:

@@ -23,17 +23,20 @@ class Dependencies(Schema):
     """All that a command's answers depend on, beyond their jobs and crossproof's own Python."""
 
     packages: Many[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]] = ()
-    """Python packages, by the name that they are imported under."""
+    """Python packages whose exact build matters, by import name. Versions count anyway."""
     files: Many[str] = ()
-    """Files and folders, such as its script."""
+    """All that it reads beyond its job and the model, its script included. Paths start from the
+    project.
+    """
 
 
 class JobCommand(Schema):
     """A runner's `prepare` or `reference`. A bare list of words stands for its `run`."""
 
     run: Annotated[Many[str], Field(min_length=1)]
+    """The program and its arguments."""
     tools: Many[str] = ()
-    """Recipes, whose paths may then be written in `run` as `${RECIPE.PATH}`."""
+    """Recipes, for `${RECIPE.PATH}` in `run`."""
     depends_on: Dependencies | None = None
     """Without it, no answer is cached."""
 
@@ -50,6 +53,7 @@ class OwnBuild(Schema):
     folder: str
     """The project, the crate, or where the command runs."""
     timeout: Seconds = 3600
+    """The build's time limit."""
 
 
 class CMakeBuild(OwnBuild):
@@ -59,13 +63,18 @@ class CMakeBuild(OwnBuild):
 
 class CargoBuild(OwnBuild):
     package: Name | None = None
+    """Which one, in a workspace."""
     features: Many[str] = ()
+    """Those to turn on."""
     default_features: bool = True
+    """Whether to keep them on."""
     profile: Name = "release"
+    """Cargo's profile."""
 
 
 class CommandBuild(OwnBuild):
     run: Annotated[tuple[str, ...], Field(min_length=1)]
+    """The program and its arguments."""
     makes: Annotated[Many[str], Field(min_length=1)]
     """In `${build}`: libraries and objects that hold the engine, or one executable."""
 
@@ -83,18 +92,21 @@ class Adjustable(Schema):
     """The keys that may differ from target to target."""
 
     requires: Literal["licensed"] | None = None
-    """Skip, rather than build with an open toolchain. A build as a reference is exempt."""
+    """With an open toolchain, its cases are skipped. A build as a reference is exempt."""
     tools: Many[str] = ()
-    """Recipes, whose paths may then be written as `${RECIPE.PATH}`."""
+    """Recipes, whose paths it may use as `${RECIPE.PATH}`."""
     sources: Many[str] = ()
+    """Files, globs and prebuilt libraries."""
     without: Many[Annotated[str, Field(pattern=r"[^./]")]] = ()
     """Patterns for the ends of paths, such as `*_test.cc`, to leave out of `sources`."""
     include_dirs: Many[str] = ()
-    """Like `defines`, also for the sources that a model brings."""
+    """For its own code and a model's."""
     defines: Defines = Field(default_factory=dict)
+    """For its own code and a model's."""
     flags: Flags = ()
-    """For the runner's own sources. A forced include among them reaches the model's too."""
+    """For its own code. A forced include reaches a model's too."""
     libraries: Flags = ()
+    """Linker arguments."""
     keep: Many[str] = ()
     """Libraries to link whole and once, because their code registers itself."""
     variables: Variables = Field(default_factory=dict)
@@ -102,26 +114,36 @@ class Adjustable(Schema):
 
 
 class Runner(Adjustable):
-    """The harness and one engine, or a standalone program, and how to build it."""
+    """The harness and one engine, or a standalone program, and [how to build it](own-runner.md)."""
 
     description: str = ""
+    """For people."""
     engine: str | None = None
-    """A shipped engine, to link with the runtime that this runner builds."""
+    """[`executorch` or `tflm`](runtimes.md), to link with the runtime that it builds. That sets
+    `suffixes`, `loads_model`, `prepare` and the reference.
+    """
     linking: Linking = Linking()
+    """What an `engine` needs of that build."""
     suffixes: Many[Annotated[str, AfterValidator(_as_suffix)]] = ()
-    """The model files that this runner takes by default."""
+    """The model files that it takes, in place of any shipped runner."""
     keys: Many[str] = ()
-    """Which of a model's `function`, `signature`, `constants`, `dims` and `options` it reads."""
+    """Which of a model's `function`, `signature`, `constants`, `dims` and `options` it reads. It
+    refuses the others. `arguments` stands for a signature's keys for a call.
+    """
     stand_in_for: Many[StandIn] = ()
+    """What is not the real thing. It labels every result."""
     note: str = ""
+    """What runs in its place."""
     prepare: Annotated[JobCommand | None, BeforeValidator(_as_job_command)] = None
-    """A command that answers PrepareJobs. Without one, a model declares its `signature`."""
+    """A command that describes a model. Without one, a model declares its `signature`."""
     reference: Annotated[JobCommand | None, BeforeValidator(_as_job_command)] = None
-    """A command that answers ReferenceJobs. Without one, the host build is the reference."""
+    """A command that computes expected outputs. Without one, the host build does."""
     reference_runner: str | None = None
     """Another runner whose host build is the reference."""
     edge_witness: str | None = None
-    """A runner whose host build says where the reference is undefined, which that cannot."""
+    """A runner whose host build prints `crossproof-undefined: WHY` for an edge on which the
+    reference is undefined.
+    """
     bare_metal: bool = True
     """Whether it can run with no operating system, on targets that `targets` does not name."""
     platform: Name = "cpu"
@@ -129,20 +151,22 @@ class Runner(Adjustable):
     reference_target: str | None = None
     """Where its build runs as a reference, if not on the host."""
     loads_model: bool = False
-    """Whether the engine takes `--model_path`, so that one image serves many models."""
+    """Whether the engine gets the model at run time, so that one image serves all."""
     compiles_model: bool = False
-    """Whether the engine compiles the model as it runs.
-
-    The model's `sources`, `include_dirs`, `defines` and `flags` are then for `prepare` to read.
-    And a case runs even with nothing to compare it with, since only that shows a build error.
+    """Whether the engine compiles the model as it runs. The model's `sources`, `include_dirs`,
+    `defines` and `flags` are then left to `prepare`, no size is reported, and a case runs even with
+    no reference.
     """
     standalone: OptionalStandalone = None
-    """For a program with its own `main`, in place of an engine."""
+    """For a program with its own `main`, in place of an engine. `true` takes the defaults."""
     cmake: CMakeBuild | None = None
+    """Builds a CMake project. Give at most one of `cmake`, `cargo` and `command`."""
     cargo: CargoBuild | None = None
+    """Builds a Rust crate."""
     command: CommandBuild | None = None
+    """Builds with any command."""
     targets: dict[str, Adjustable] = Field(default_factory=dict)
-    """By `TARGET` or `TARGET/TOOLCHAIN`: lists are appended to, and mappings merged."""
+    """Changes by `TARGET` or `TARGET/TOOLCHAIN`. Lists are appended to, and mappings merged."""
 
     @model_validator(mode="after")
     def _at_most_one_build(self) -> Self:

@@ -82,7 +82,7 @@ def _check_scalar(spec: TensorSpec, key: str) -> None:
 
 class DeclaredInput(InputSpec, _WithCallKeys):
     by_value: bool = False
-    """Whether the function takes the number itself, and not its address."""
+    """Whether a scalar is passed itself, and not its address."""
 
     @model_validator(mode="after")
     def _can_be_passed(self) -> Self:
@@ -93,7 +93,7 @@ class DeclaredInput(InputSpec, _WithCallKeys):
 
 class DeclaredOutput(OutputSpec, _WithCallKeys):
     returned: bool = False
-    """Whether it is the function's return value."""
+    """Whether this scalar is the function's return value."""
 
     @model_validator(mode="after")
     def _can_be_returned(self) -> Self:
@@ -103,10 +103,16 @@ class DeclaredOutput(OutputSpec, _WithCallKeys):
 
 
 class DeclaredSignature(Signature, _WithCallKeys):
+    """A model's tensors, and how [a C function](c.md) takes them."""
+
     inputs: Many[DeclaredInput] = ()
+    """The tensors that it reads."""
     outputs: Annotated[Many[DeclaredOutput], Field(min_length=1)]
+    """The tensors that it writes."""
     arguments: Many[_Text] = ()
-    """In the parameters' order: tensors by name, and fixed values. By default, `passed`."""
+    """Tensors' names and fixed values, in the parameters' order. By default the inputs, then the
+    outputs.
+    """
     success: Annotated[_Text, AfterValidator(_status)] = ""
     """The value that the function must return."""
 

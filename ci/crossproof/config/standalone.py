@@ -57,18 +57,21 @@ class ConsoleRules(Schema):
     """What its printout must be like. These travel in bundles."""
 
     require: Annotated[Many[Pattern], _FEW] = ()
+    """Patterns that it must print."""
     forbid: Annotated[Many[Pattern], _FEW] = ()
+    """Patterns that it must not print."""
     test_pattern: Annotated[Pattern, AfterValidator(_counts_plainly)] | None = None
     """Matches once for each test that passed, or captures their `count`."""
     min_tests: PositiveInt | None = None
+    """The fewest tests that will do."""
     outputs: Annotated[Many[Annotated[Pattern, AfterValidator(_captures_numbers)]], _FEW] = ()
-    """One for each output in turn, unless it captures the `output`'s number."""
+    """A pattern for each output's numbers in turn, unless it captures the `output`'s number."""
     output_header: Annotated[Pattern, AfterValidator(_numbers_outputs)] | None = None
     """In place of those: matches the line before each output, which has one number a line."""
     partial: bool = False
     """Whether it is known to print only some elements."""
     float_format: Annotated[str, AfterValidator(_is_float_format)] | None = None
-    """By default, the precision is worked out from the digits that it prints."""
+    """Such as `%.4f`. By default the precision is worked out from the digits."""
     truncates: bool = False
     """Whether it drops digits without rounding."""
 
@@ -84,9 +87,14 @@ class ConsoleRules(Schema):
 
 
 class Standalone(ConsoleRules):
+    """How to run and judge [a program with its own `main`](standalone.md)."""
+
     arguments: Many[str] = ()
+    """Its command line. `${model}`, `${input.NAME}` and `${inputs}` name files, and an input's has
+    raw little-endian bytes in row-major order. Spaces and empty arguments work.
+    """
     files: Many[str] = ()
-    """Of the project, which it finds at the same relative paths."""
+    """Files, folders and globs that it finds at the same relative paths."""
     inputs: Many[str] = ()
     """The input sets that it can take. By default all if it reads them, or else `ones`."""
 

@@ -17,40 +17,48 @@ class EmulatorChoice(Schema):
     """Names a launcher in a recipe. A bundle carries this, and never a command."""
 
     recipe: str
+    """The recipe that has it."""
     launcher: str
+    """One of that recipe's launchers."""
     parameters: dict[str, str] = Field(default_factory=dict)
-    """In a target, `${xtensa.core}` is the core that the recipe is for."""
+    """The launcher's. In a target, `${xtensa.core}` is the recipe's core."""
 
 
 class Variant(Schema):
     """Another way to build for the host, which one of the checks needs."""
 
     tools: Many[str] = ()
+    """Added to the toolchain's."""
     flags: Flags = ()
-    """After all of a runner's and a model's own, which they override."""
+    """They follow and override a runner's and a model's."""
     without: Flags = ()
     """Those of the toolchain's `ldflags` to leave out."""
     ldflags: Flags = ()
+    """Added to the toolchain's."""
     sources: Many[str] | None = None
     """In place of the toolchain's."""
     include_dirs: Many[str] = ()
+    """Added to the toolchain's."""
     checker: EmulatorChoice | None = None
-    """A program that watches the image as it runs."""
+    """A launcher that watches the image run, as Valgrind does."""
 
 
 class CycleAccurate(Schema):
     """What changes when a project asks for `cycle_accurate`."""
 
     flags: Flags = ()
+    """Added to the toolchain's."""
     launcher: str
-    """Of the same recipe as the emulator's, and with the same parameters."""
+    """In place of the emulator's, with the same recipe and parameters."""
 
 
 class SourceGroup(Schema):
     sources: Many[str]
+    """Files and globs."""
     without: Many[str] = ()
     """As a runner's."""
     flags: Flags = ()
+    """For this group."""
 
 
 class CxxLibrarySources(Schema):
@@ -60,11 +68,13 @@ class CxxLibrarySources(Schema):
     """
 
     tools: Many[str] = ()
-    """Recipes, which are fetched only when a link needs the library."""
+    """Recipes, fetched only when a link needs the library."""
     flags: Flags = ()
+    """For every group."""
     core: tuple[SourceGroup, ...]
-    """What is tried first."""
+    """The groups of sources that are tried first."""
     rest: tuple[SourceGroup, ...] = ()
+    """The other groups."""
 
 
 class TargetToolchain(Schema):
@@ -74,39 +84,58 @@ class TargetToolchain(Schema):
     """
 
     stand_in_for: Many[StandIn] = ()
+    """What is not the real thing."""
     note: str = ""
-    """What runs in place of the real thing."""
+    """What runs in its place."""
     tools: Many[str] = ()
+    """The recipes whose paths it uses, as `${RECIPE.PATH}`."""
     cc: str
+    """The C compiler."""
     cxx: str
+    """The C++ compiler."""
     ar: str = ""
+    """The archiver."""
     linker: str = ""
     """The driver that links. `cc` by default."""
     rust_target: str = ""
     """What rustc calls it. Without one, a Cargo runner is skipped."""
     docker_image: ImageName | None = None
-    """Under --docker, the image to use in place of the project's base."""
+    """Under `--docker`, the image to use in place of the project's base."""
     flags: Flags = ()
     """For every compile and link."""
     cflags: Flags = ()
+    """For C."""
     cxxflags: Flags = ()
+    """For C++."""
     bare_metal_cxxflags: Flags = ()
-    """For runners that can run on bare metal, unless their code needs exceptions or RTTI."""
+    """Under an operating system, for runners that can run on bare metal and need no exceptions or
+    RTTI.
+    """
     ldflags: Flags = ()
+    """For the link."""
     libraries: Flags = ()
     """Linker arguments that follow the objects."""
     sources: Many[str] = ()
-    """Start-up and support code, linked into every image."""
+    """Start-up code for every image. It takes globs."""
     include_dirs: Many[str] = ()
     """For `sources` alone."""
     cxx_library: CxxLibrarySources | None = None
+    """How to build libstdc++, for a compiler that has none."""
     linker_script: str | None = None
+    """Relative to the file, as `sources` are."""
     prelink: bool = False
-    """Whether `sources`, the harness and `libraries` may be linked once, with GNU ld's `-r`."""
+    """Whether `sources`, the harness and `libraries` are linked once, with GNU ld's `-r`. It is
+    ignored on a project's own or changed target, and for a model with C++, libraries or its own
+    version of a library function.
+    """
     memory: dict[str, Size] = Field(default_factory=dict)
+    """Sizes, for use as `${memory.KEY}`."""
     emulator: EmulatorChoice
+    """What runs an image."""
     cycle_accurate: CycleAccurate | None = None
+    """What changes when a project counts cycles."""
     variants: dict[VariantName, Variant] = Field(default_factory=dict)
+    """The host's other builds, which the checks need."""
 
     def counting_cycles(self) -> "TargetToolchain":
         """Unchanged if it cannot."""
@@ -128,13 +157,19 @@ class TargetToolchain(Schema):
 
 
 class Target(Schema):
+    """A [machine to test on](own-target.md), in `target.yaml` or under `define.targets`."""
+
     description: str = ""
+    """For people."""
     aliases: Many[str] = ()
+    """Other names for it."""
     bare_metal: bool = True
+    """Whether it has no operating system."""
     platform: Name = "cpu"
-    """Only runners with the same `platform` run here. The others' cases are skipped."""
+    """Only runners with the same `platform`, such as `opencl`, run here."""
     left_out: str = ""
-    """Why the target is kept out of the CI matrix unless it is asked for by name."""
+    """Why CI skips it unless it is asked for by name."""
     budget: Budget = Budget()
-    """Applies to every model, unless the model sets the same limit."""
+    """For every model that does not set the same limit."""
     toolchains: Annotated[dict[ToolchainKind, TargetToolchain], Field(min_length=1)]
+    """How to build and run, with each kind of tools."""

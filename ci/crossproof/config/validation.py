@@ -36,7 +36,7 @@ def validate(schema: type[S], data: Table, fallback_place: str, within: Location
             for detail in details[:_MAX_ERRORS_SHOWN]
         ]
         raise UsageError(
-            "\n".join(lines), "docs/reference/configuration.md describes every key."
+            "\n".join(lines), "docs/reference/keys.md describes every key."
         ) from error
 
 

@@ -33,7 +33,7 @@ DTYPE_CODES = {
     "bfloat16": 16,
 }
 _QUANTISED_DTYPES = ("int8", "uint8", "int16", "uint16")
-_C_NAMES = {"float": "float32", "double": "float64", "half": "float16"}
+C_NAMES = {"float": "float32", "double": "float64", "half": "float16"}
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
@@ -66,7 +66,7 @@ def describe(dtype: str, shape: tuple[int, ...]) -> str:
 
 def _canonical_dtype(given: str) -> str:
     name = given.lower().removesuffix("_t")
-    name = _C_NAMES.get(name, name)
+    name = C_NAMES.get(name, name)
     if name not in DTYPE_CODES:
         raise ValueError(f"unknown dtype '{given}'. {choices_remedy(given, DTYPE_CODES)}")
     return name
@@ -80,10 +80,13 @@ def _power_of_two(alignment: int) -> int:
 
 class TensorSpec(Schema):
     dtype: Annotated[str, AfterValidator(_canonical_dtype)]
+    """The element type. C's names, such as `float` and `int8_t`, work too."""
     shape: Annotated[Many[NonNegativeInt], Field(max_length=MAX_RANK)]
+    """The dimensions, which may be 0. `[]` is a scalar."""
     name: str = ""
+    """For messages, tensor files and other keys."""
     alignment: Annotated[int, AfterValidator(_power_of_two)] | None = None
-    """Its buffer's address is an odd multiple of this. By default, any multiple of 16."""
+    """The buffer's exact alignment, a power of two up to 4,096. By default at least 16."""
 
     @property
     def size(self) -> int:
@@ -99,14 +102,14 @@ class TensorSpec(Schema):
 
 class InputSpec(TensorSpec):
     range: tuple[float, float] | None = None
-    """The lowest and highest value that is valid, and so that a generated input may hold."""
+    """The lowest and highest valid value, which bound `random` and `edges`."""
     zero_point: int = 0
-    """The integer that stands for silence."""
+    """The integer that stands for silence, and that state starts at."""
 
 
 class OutputSpec(TensorSpec):
     step: PositiveFloat | None = None
-    """The size of one quantisation step, if the output is quantised."""
+    """One quantisation step. By default 1 for 8- and 16-bit integers."""
 
 
 class Signature(Schema):

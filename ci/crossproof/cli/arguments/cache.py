@@ -21,15 +21,16 @@ def add_flags(commands: shared.Commands) -> None:
         "--part",
         type=_name,
         default="1",
-        help="sets this job apart from others of that name, as a shard's number does",
+        help="sets this job apart from others of that name, whose pack it would replace; "
+        "default: %(default)s",
     )
     cache.add_argument(
         "--strict", action="store_true", help="fail where it would only warn, or do nothing"
     )
     origin = cache.add_argument_group("outside GitHub Actions and GitLab")
-    origin.add_argument("--repository", metavar="OWNER/NAME")
-    origin.add_argument("--branch", metavar="NAME", help="for a pull request, its base")
-    origin.add_argument("--pull-request", type=_number, metavar="NUMBER")
+    origin.add_argument("--repository", metavar="OWNER/NAME", help="what the job is testing")
+    origin.add_argument("--branch", metavar="NAME", help="its branch, or a pull request's base")
+    origin.add_argument("--pull-request", type=_number, metavar="NUMBER", help="its pull request")
 
 
 def _number(text: str) -> str:

@@ -18,6 +18,11 @@ def add_flags(commands: shared.Commands) -> None:
         metavar="NAME",
         help="may be repeated; default: the usual ones",
     )
+    init.add_argument(
+        "--schema",
+        action="store_true",
+        help="only write or renew the config's JSON Schema, as after an upgrade",
+    )
 
     workflow = commands["workflow"]
     workflow.add_argument(

@@ -33,14 +33,20 @@ def add_flags(commands: shared.Commands) -> None:
     reports.add_report_flags(replay)
 
     other = replay.add_argument_group("another model, for a runner that loads one at run time")
-    other.add_argument("--model", type=Path, metavar="FILE")
-    other.add_argument("--inputs", metavar="SET", help="a generated set, or a file of tensors")
+    other.add_argument("--model", type=Path, metavar="FILE", help="the model to run")
+    other.add_argument(
+        "--inputs",
+        metavar="SET",
+        help="a generated set or a file, of which the first call is made; "
+        "default: the one chosen case's if they fit, or ones",
+    )
     other.add_argument(
         "--expected",
         type=Path,
         action="append",
         metavar="FILE",
-        help="a .npz file, or a .npy file for each output; without it nothing can pass",
+        help="a .npz file, or a .npy file for each output; without it nothing can pass; "
+        "the tolerance is that of the chosen cases' one model, or the default",
     )
 
     debugging = replay.add_argument_group("debugging")
@@ -51,7 +57,9 @@ def add_flags(commands: shared.Commands) -> None:
         help="lay each case out in OUT/cases and print its emulator command; run nothing",
     )
     modes.add_argument("--gdb", action="store_true", help="start one case, and wait for gdb")
-    debugging.add_argument("--gdb-port", type=_port, metavar="PORT", help="default: a free one")
+    debugging.add_argument(
+        "--gdb-port", type=_port, metavar="PORT", help="where it waits; default: a free one"
+    )
 
 
 def _port(text: str) -> int:

@@ -35,7 +35,7 @@ def add_flags(commands: shared.Commands) -> None:
         "--durations",
         type=Path,
         metavar="FILE",
-        help="default: the config's, or else crossproof-durations.json",
+        help="the file to write; default: the config's, or else crossproof-durations.json",
     )
     durations.add_argument(
         "--prune", action="store_true", help="remove these targets' cases that were not planned"
@@ -70,7 +70,8 @@ def add_report_flags(parser: ArgumentParser) -> None:
         type=_growth_limits,
         action="extend",
         metavar="[METRIC=]PERCENT",
-        help=f"over the baseline; may be repeated; default: {DEFAULT_MAX_GROWTH:g}%% for "
+        help="the limit over the baseline, as in 5%%, ram=0 or flash=off; off only shows the "
+        f"change; may be repeated; default: {DEFAULT_MAX_GROWTH:g}%% for "
         f"{', '.join(HEADLINES[:-1])} and {HEADLINES[-1]}",
     )
     parser.add_argument(

@@ -12,24 +12,38 @@ Commands = Mapping[str, ArgumentParser]
 
 
 def add_general_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--config", type=Path, metavar="FILE", help="default: crossproof.yaml")
-    parser.add_argument("--jobs", "-j", type=_positive, metavar="N", help="default: every core")
+    parser.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="the config; default: crossproof.yaml, but none for `replay`",
+    )
+    parser.add_argument(
+        "--jobs", "-j", type=_positive, metavar="N", help="processes at once; default: every core"
+    )
     parser.add_argument("--offline", action="store_true", help="fail rather than use the network")
     parser.add_argument(
-        "--verbose", "-v", action="store_true", help="show each command, and why it was not cached"
+        "--verbose",
+        "-v",
+        action="store_true",
+        help="show each command, why it was not cached, and each case's status as it ends",
     )
     parser.add_argument("--debug", action="store_true", help="show the traceback of an error")
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("models", nargs="*", metavar="MODEL|FOLDER", help="default: the config's")
-    parser.add_argument("--runner", metavar="NAME", help="default: by each model's suffix")
+    parser.add_argument(
+        "models", nargs="*", metavar="MODEL|FOLDER", help="what to test; default: the config's"
+    )
+    parser.add_argument(
+        "--runner", metavar="NAME", help="for every model; default: the config's, or by suffix"
+    )
     parser.add_argument(
         "--inputs",
         type=_comma_list,
         action="extend",
         metavar="SETS",
-        help="ones, random, edges, and .npy or .npz files, between commas",
+        help="for every model: ones, random, edges, and .npy or .npz files, between commas",
     )
 
 
@@ -40,16 +54,23 @@ def add_target_flags(parser: ArgumentParser) -> None:
         type=_comma_list,
         action="extend",
         metavar="NAME",
-        help="may be repeated; default: the config's",
+        help="only this target; may be repeated; default: the config's",
     )
     parser.add_argument(
-        "--toolchain", choices=["auto", "licensed", "open"], type=str.lower, help="default: auto"
+        "--toolchain",
+        choices=["auto", "licensed", "open"],
+        type=str.lower,
+        help="which tools to use; default: the config's, or auto",
     )
 
 
 def add_out_flag(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--out", type=Path, default="build/crossproof", metavar="DIR", help="default: %(default)s"
+        "--out",
+        type=Path,
+        default="build/crossproof",
+        metavar="DIR",
+        help="the output folder; default: %(default)s",
     )
 
 
@@ -71,9 +92,14 @@ def add_case_flags(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="recorded durations that balance the shards; default: the config's",
     )
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for each case")
     parser.add_argument(
-        "--no-cache", action="store_true", help="ignore cached builds and results; keep toolchains"
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="for each call, in place of the config's",
+    )
+    parser.add_argument(
+        "--no-cache", action="store_true", help="neither read nor write the cache; keep toolchains"
     )
 
 

@@ -7,7 +7,7 @@ _ACTIONS = (
     "remove NAME...: delete installs; "
     "pin URL|store:KEY|FILE...: print an archive's entry for a recipe; "
     "push NAME...: freeze installs in the private store; "
-    "env NAME...: print the variables that a toolchain needs"
+    "env NAME...: install them, and print their variables as export lines"
 )
 
 
@@ -25,7 +25,9 @@ def add_flags(commands: shared.Commands) -> None:
     )
     shared.add_target_flags(toolchain)
     toolchain.add_argument(
-        "--unused", action="store_true", help="remove: every install that no recipe here would use"
+        "--unused",
+        action="store_true",
+        help="remove: every install that no recipe here would use, even if another project would",
     )
     toolchain.add_argument(
         "--github", action="store_true", help="env: append to GITHUB_ENV and GITHUB_PATH"
