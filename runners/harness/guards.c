@@ -34,17 +34,13 @@ static uint8_t *guard_of(const crossproof_region *region, bool after) {
     return after ? region->data + region->size : region->data - GUARD_SIZE;
 }
 
-void crossproof_paint_guards(const crossproof_region *region) {
-    for (int after = 0; after <= 1; after++)
-        paint(guard_of(region, after), GUARD_SIZE, guard_seed(region, after));
-}
-
-void crossproof_check_guard(const crossproof_region *region, bool after, const char *name) {
+static const uint8_t *find_damage(const crossproof_region *region, bool after) {
     const uint8_t *guard = guard_of(region, after);
     uint32_t state = guard_seed(region, after);
     for (size_t i = 0; i < GUARD_SIZE; i++)
         if (guard[i] != next_byte(&state))
-            crossproof_report_overrun(region, name, after ? "after" : "before", guard + i);
+            return guard + i;
+    return NULL;
 }
 
 void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, size_t alignment) {
@@ -59,7 +55,8 @@ void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, si
     if (alignment) /* An odd multiple, so that code which assumes more cannot be lucky. */
         data += (alignment - (uintptr_t)data) & (2 * alignment - 1);
     *entry = (guarded){{role, index, size, start, data, start + size + extra}, newest};
-    crossproof_paint_guards(&entry->region);
+    for (int after = 0; after <= 1; after++)
+        paint(guard_of(&entry->region, after), GUARD_SIZE, guard_seed(&entry->region, after));
     if (role[0] == 'a') /* Unlike one repeated byte, noise does not cancel in a difference. */
         paint(data, size, (uint32_t)size);
     if (!(crossproof_platform_watch && crossproof_platform_watch(&entry->region)))
@@ -70,6 +67,10 @@ void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, si
 void crossproof_check_guards(void) {
     /* Far ends first: a long overrun also reaches the near end of the next region. */
     for (int after = 1; after >= 0; after--)
-        for (const guarded *each = newest; each; each = each->older)
-            crossproof_check_guard(&each->region, after, NULL);
+        for (const guarded *each = newest; each; each = each->older) {
+            const crossproof_region *region = &each->region;
+            const uint8_t *damage = find_damage(region, after);
+            if (damage)
+                crossproof_report_overrun(region, NULL, after ? "after" : "before", damage);
+        }
 }

@@ -107,9 +107,6 @@ void crossproof_end_layers(uint64_t total);
 /* guards.c. An `alignment` of zero is 16 or more. Any other is exact. */
 void *crossproof_reserve_guarded(const char *role, size_t index, size_t size, size_t alignment);
 void crossproof_check_guards(void); /* Exits if one is damaged. */
-/* For a region that is in no list. Its `name` may be NULL. */
-void crossproof_paint_guards(const crossproof_region *region);
-void crossproof_check_guard(const crossproof_region *region, bool after, const char *name);
 
 /* tensor.c */
 enum { TYPE_TEXT_SIZE = 128 };
@@ -177,7 +174,7 @@ typedef struct {
 uintptr_t crossproof_noted_sp(void);
 size_t crossproof_scan_stack(size_t reach, stack_word found[MAX_STACK_WORDS]);
 
-/* fault.c */
+/* fault.c. `name` may be NULL. */
 void crossproof_report_overrun(const crossproof_region *region, const char *name, const char *side,
                                const void *address);
 

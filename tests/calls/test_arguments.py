@@ -89,6 +89,8 @@ def test_a_structured_array_goes_by_its_fields_names(kernels):
 def test_lists_rows_and_text(kernels, crossproof_target):
     assert kernels.sum_rows([int32(1), int32(20), [300]], 3).value == 321
     assert kernels.trace(np.arange(9, dtype=np.float32).reshape(3, 3)).value == 12
+    assert kernels.trace([[1, 0, 0], [0, 2, 0], [0, 0, 4]]).value == 7
+    assert kernels.total_x(np.array([[1, 9], [2, 9]], np.float32), 2).value == 3
     kernels.sizes(size := [0])
     assert size == [8 if crossproof_target.name == "host" else 4]
     assert [kernels.length(each).value for each in ("zoë", b"ab")] == [4, 2]

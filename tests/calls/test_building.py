@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from crossproof.testing import BuildFailed
+from crossproof.testing import BuildFailed, CallFailed
 from tests.calls.targets import on
 
 pytestmark = pytest.mark.slow
@@ -53,7 +53,7 @@ def test_assembly_takes_its_prototype_from_a_header(crossproof_target, tmp_path)
     )
     call = crossproof_target.build(sources, expose="add").add(2, 3)
     assert (call.value, call.metrics.instructions) == (5, 2)
-    with pytest.raises(AttributeError, match="has no prototype in C"):
+    with pytest.raises(AttributeError, match="has no prototype"):
         _ = crossproof_target.build(sources).add
 
 
@@ -72,6 +72,15 @@ def test_flags_defines_and_a_file_that_changes(crossproof_target, tmp_path):
     assert build(1) is build(1)
     written(tmp_path, f_c=text.replace("+", "- 0 -"))
     assert build(1).f().value == 99
+    written(tmp_path / "include", base_h="#define BASE 200\n")
+    assert build(1).f().value == 199
+
+
+@on("host")
+def test_an_overrun_in_code_that_no_sanitizer_sees(crossproof_target, tmp_path):
+    text = '__attribute__((no_sanitize("address"))) void put(int *y, int i) { y[i] = 7; }'
+    with pytest.raises(CallFailed, match="wrote after `y`"):
+        crossproof_target.build(written(tmp_path, f_c=text)).put(np.zeros(4, np.int32), 4)
 
 
 @on("thumbv6m")

@@ -47,6 +47,14 @@ def test_a_write_outside_an_array_in_a_struct(faulty):
 
 
 @everywhere
+@pytest.mark.parametrize("index", [-80, 4 * 1024 + 3000])
+def test_a_write_that_is_rows_out(faulty, index):
+    assert "`y`" in str(
+        failure(faulty, faulty.fill, np.zeros((4, 1024), np.int32), index, index + 1)
+    )
+
+
+@everywhere
 def test_an_earlier_and_longer_slice_hides_no_overrun(faulty):
     y = np.zeros(8, np.int32)
     faulty.fill(y, 0, 8)
@@ -99,7 +107,7 @@ def test_a_failed_call_is_replayed_from_its_bundle(faulty, crossproof_target, tm
     failed = failure(faulty, faulty.scratch, {"buf": np.zeros(5, np.int8)}, 5)
     result = replayed(failed.save(tmp_path / "overrun.tar.gz"), crossproof_target)
     assert result["status"] == "fault"
-    assert result["message"].splitlines()[0] in str(failed)
+    assert "Buffer overrun: the function wrote after `ctx.buf`" in result["message"]
 
 
 @pytest.mark.slow

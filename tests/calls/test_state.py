@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy import empty
 
 from tests.calls.targets import on
 
@@ -46,6 +47,14 @@ def test_an_array_that_the_library_keeps_stays_in_step(kernels):
     assert kernels.bump(frames[0]).value == -4
 
 
+def test_a_const_getter_does_not_freeze_what_the_library_keeps(kernels):
+    for counter in (np.zeros(1, np.int32), [0]):
+        kernels.keep(counter)
+        for count in (1, 2, 3):
+            kernels.bump([1])
+            assert counter[0] == kernels.look(counter).value == count
+
+
 def test_a_temporary_that_the_library_keeps_stays_where_it_is(kernels):
     kernels.keep(np.array([40], np.int32))
     assert [kernels.bump([1]).value for _ in range(300)][-1] == 340
@@ -63,3 +72,6 @@ def test_a_new_empty_array_never_holds_an_earlier_answer(crossproof_target):
     for make in (lambda: np.empty(5, np.int32), lambda: np.empty_like(np.zeros((1, 5), np.int32))):
         make().fill(7)
         assert 7 not in make()
+    empty(5, np.float32).fill(7)
+    assert 7 not in empty(5, np.float32)
+    assert set(np.empty(2, bool)) == {False, True}

@@ -154,6 +154,8 @@ def test_only_the_fullest_model_must_respond_to_its_inputs(plan):
         ({"sweep": "{N: [1], i: [2, 4]}"}, 5, "fir.c:1 declares i"),
         ({"code": f"\n#define N 16\n{CODE}"}, 5, "fir.c:2 defines N itself"),
         ({"code": "#define N 1\n#ifdef N\n#endif"}, 5, "fir.c:1 defines N itself"),
+        ({"code": "enum { M, N = 8 };"}, 5, "fir.c:1 gives N a value itself"),
+        ({"code": "static const int N = 8;"}, 5, "fir.c:1 gives N a value itself"),
         ({"more": "defines: {N: 4}"}, 5, "both `sweep` and `defines`"),
         ({"shape": '["${M}"]'}, 7, "no variable 'M', which ${M} names"),
         ({"shape": "[${N}]"}, 7, "put quotes round it"),

@@ -283,6 +283,14 @@ def test_a_config_is_collected_with_a_test_for_each_case(tmp_path):
 
 
 @slow
+def test_a_sweeps_value_is_a_keyword(tmp_path):
+    files = {"k.c": "int table[N];"}
+    write_project(tmp_path, {"models": [c_model("k.c", sweep={"N": [4, 40]})]}, files)
+    listed = run(tmp_path, "crossproof.yaml", ONE, "--collect-only", "-qk", "[N-4] and ones").text
+    assert re.findall(r"::(.*)", listed) == ["thumbv6m/open/c/k@N=4/ones"]
+
+
+@slow
 def test_a_config_that_tests_nothing_does_not_pass(tmp_path):
     write_project(tmp_path, {"models": [c_model("k.c")]}, {"k.c": ""})
     session = run(tmp_path, "crossproof.yaml", "--crossproof-target=opencl-cpu")

@@ -16,6 +16,10 @@ def data_root() -> Path:
     return in_wheel if in_wheel.is_dir() else PACKAGE.parents[1]
 
 
+def shipped_folders() -> list[Path]:
+    return [data_root() / name for name in ("runners", "targets", "toolchains")]
+
+
 def home() -> Path:
     """The folder that holds the toolchain store and the caches."""
     if chosen := os.environ.get("CROSSPROOF_HOME"):

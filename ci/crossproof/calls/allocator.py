@@ -20,7 +20,7 @@ class Allocator:
         self._free: list[tuple[int, int]] = []
 
     def allocate(self, size: int) -> range:
-        size = -(-size // ALIGNMENT) * ALIGNMENT
+        size = -(-max(size, 1) // ALIGNMENT) * ALIGNMENT
         spare = 0
         if self._is_contiguous and self._free and self._free[0][0] == self._reservations[-1].start:
             spare = self._free[0][1] - self._free[0][0]

@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossproof.calls import requests
-from crossproof.calls.allocator import Allocator
+from crossproof.calls.allocator import ALIGNMENT, Allocator
 from crossproof.calls.encoding import PassedArray, PassedValues
 from crossproof.calls.requests import Location
 
-GUARD_BYTES = 256
-"""As in runners/harness/guards.c."""
+# A guard is as wide as its array within these, so that a write which is whole rows out is seen.
+_LEAST_BAND, _MOST_BAND = 4 << 10, 64 << 10
+_BAND_ON_A_SMALL_CHIP, _BANDS_IN_A_BUDGET = 256, 512
 _IN_STEP, _IN_PLACE = 4, 256
 _KEPT_MISALIGNMENT = 16  # NumPy aligns its own arrays to this, so any less comes from a slice.
 
@@ -27,6 +28,8 @@ class Block:
 
     key: Hashable
     size: int
+    band: int = 0
+    """The size of the guard on either side."""
     arrays: Sequence[PassedArray] = ()
     values: PassedValues | None = None
     content: bytes | None = None
@@ -36,6 +39,8 @@ class Block:
     """With its guards. Empty until it is placed."""
     address: int = 0
     location: Location = Location(0, 0)  # noqa: RUF009 - immutable
+    was_writable: bool = False
+    """Whether any call has had a pointer through which it may be changed, and may have kept it."""
     parameters: set[Hashable] = field(default_factory=set)
 
     @property
@@ -66,7 +71,7 @@ class Blocks:
     """The blocks of one run of an image. The requests that they need are added to `orders`."""
 
     def __init__(self, allocator: Allocator, budget: int, margin: int, orders: list[bytes]) -> None:
-        """Beyond `budget` bytes, old blocks give way. Each has `margin` bytes on either side."""
+        """Beyond `budget` bytes, old blocks give way. Each has at least `margin` on either side."""
         self._allocator, self._budget, self._margin = allocator, budget, margin
         self._orders = orders
         self._by_key: dict[Hashable, Block] = {}
@@ -97,6 +102,7 @@ class Blocks:
             latest = self._by_parameter.setdefault(parameter, {})
             latest[block] = latest.pop(block, None)
             block.parameters.add(parameter)
+            block.was_writable |= not block.is_const
         for parameter, _ in uses:
             if len(latest := self._by_parameter[parameter]) > _IN_PLACE:
                 self._forget(parameter, next(iter(latest)))
@@ -106,22 +112,30 @@ class Blocks:
                 self.place(block)
         return blocks
 
+    def unfreeze(self, passed: Iterable[Block]) -> None:
+        """After a call. A `const` parameter binds only the function that has it."""
+        for each in (each for block in passed if block.was_writable for each in block.passed):
+            each.is_const = False
+
     def in_step(self) -> list[Block]:
         latest = (itertools.islice(reversed(e), _IN_STEP) for e in self._by_parameter.values())
         return list(dict.fromkeys(itertools.chain.from_iterable(latest)))
 
     def place(self, block: Block) -> None:
         shift = block.arrays[0].start % _KEPT_MISALIGNMENT if block.arrays else 0
-        block.span = self._allocator.allocate(shift + block.size + 2 * self._margin)
-        block.address = block.span.start + self._margin + shift
+        margin = max(block.band, self._margin)
+        block.span = self._allocator.allocate(shift + block.size + 2 * margin)
+        block.address = block.span.start + margin + shift
         block.location = self._allocator.location(block.address)
         block.index = next(self._indices)
-        self._orders.append(requests.guard(block.location, block.size, block.index))
+        self._orders.append(requests.guard(block.location, block.size, block.index, block.band))
 
     def _block(self, key: Hashable, size: int) -> Block:
         if key not in self._by_key:
-            self._by_key[key] = Block(key, size)
-            self._held += size + 2 * GUARD_BYTES
+            room = max(self._budget // _BANDS_IN_A_BUDGET, _BAND_ON_A_SMALL_CHIP)
+            band = min(max(size, _LEAST_BAND), _MOST_BAND, room) // ALIGNMENT * ALIGNMENT
+            self._by_key[key] = Block(key, size, band)
+            self._held += size + 2 * band
         return self._by_key[key]
 
     def _make_room(self, wanted: set[Block]) -> None:
@@ -138,7 +152,7 @@ class Blocks:
         block.parameters.remove(parameter)
         if not block.parameters:
             del self._by_key[block.key]
-            self._held -= block.size + 2 * GUARD_BYTES
+            self._held -= block.size + 2 * block.band
             self._allocator.free(block.span)
             self._orders.append(requests.release(block.location, block.size))
 

@@ -16,7 +16,7 @@ from crossproof.config.project_file import ProjectFile
 from crossproof.config.runner import Runner
 from crossproof.config.validation import validate
 from crossproof.config.yaml_file import Table
-from crossproof.formats.interface import Interface
+from crossproof.formats.interface import UNUSED_MAIN, Interface
 from crossproof.formats.results import Failure
 from crossproof.package.host_runs import emulator_choice
 from crossproof.plan import paths
@@ -29,7 +29,7 @@ from crossproof.workspace.workspace import Workspace
 
 RUNNER = "pytest"
 # Types are read from the objects, and a file may have a main of its own, for a demo.
-_LAST_FLAGS = ("-g", "-fno-lto", "-Dmain=crossproof_unused_main")
+_LAST_FLAGS = ("-g", "-fno-lto", f"-Dmain={UNUSED_MAIN}")
 _WHERE_SOUGHT = "A path starts from the calling file's folder, or from one above it in the project."
 _NAME = re.compile(r"(::)?[A-Za-z_]\w*(::[A-Za-z_]\w*)*(<[\w\s:,<>-]*>)?")
 
@@ -62,12 +62,13 @@ def library_program(
         raise UsageError("build() was given no sources.", "Name a file, or a list of them.")
     _check_exposed(sources, exposes)
     first = sources[0]
+    flags = (*(each for each in settings.flags if each != "-gsplit-dwarf"), *_LAST_FLAGS)
     shown = first.relative_to(project.root) if first.is_relative_to(project.root) else first.name
     model = PlannedModel(
         name=first.stem,
         path=first,
         shown_path=str(shown),
-        settings=settings.model_copy(update={"flags": (*settings.flags, *_LAST_FLAGS)}),
+        settings=settings.model_copy(update={"flags": flags}),
         input_sets=(),
         sources=sources,
         include_dirs=_found(settings.include_dirs, folders, "include folder"),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from crossproof import records
 from crossproof.calls import requests
 from crossproof.calls.allocator import Allocator
-from crossproof.calls.blocks import GUARD_BYTES, Block, Blocks
+from crossproof.calls.blocks import Block, Blocks
 from crossproof.calls.building import BuiltLibrary
 from crossproof.calls.saving import History
 from crossproof.config.checks import Check
@@ -64,7 +64,7 @@ class Connection:
         budget = min(free // 2, _MOST_HELD_BYTES)
         is_contiguous = target.definition.bare_metal
         self.allocator = Allocator(self._reserve, budget // 8, is_contiguous=is_contiguous)
-        margin = _SANITIZED_MARGIN if library.is_sanitized else GUARD_BYTES
+        margin = _SANITIZED_MARGIN if library.is_sanitized else 0
         self.blocks = Blocks(self.allocator, budget, margin, self.orders)
 
     def close(self) -> None:

@@ -157,7 +157,10 @@ class Encoder:
         items = value.reshape(-1) if isinstance(value, np.ndarray) else _flattened(value)
         if len(items) != ctype.count:
             given = counted(len(items), "element")
-            raise Refusal(f"`{name}` has {given}, and is {ctype.declaring()}.", ValueError)
+            flexible = " Pass the whole struct as an array of uint8." * (not ctype.count)
+            raise Refusal(
+                f"`{name}` has {given}, and is {ctype.declaring()}.{flexible}", ValueError
+            )
         if isinstance(items, np.ndarray) and element.kind in NUMBERS:
             if not numbers.takes_dtype(element, items.dtype):
                 raise _wrong_dtype(name, items.dtype, ctype, element)
@@ -173,6 +176,12 @@ class Encoder:
             element, row = self._types[element.target], element.count or 1
         if isinstance(value, Pointer):
             return self._pointed_to(value, pointer, element, name, is_const)
+        if isinstance(value, np.ndarray) and (number := self._sole_number(element, value)):
+            element, row = number, row * element.size // number.size
+        elif isinstance(value, list | tuple) and row > 1:
+            value = _flattened(value) if is_const else value
+        elif pointer.is_reference and is_const and np.isscalar(value):
+            value = [value]
         is_bytes = element.kind in ("void", "opaque") or element.size == 1
         if isinstance(value, str | bytes | bytearray) and is_bytes:
             return self._array(_as_array(value, element), name, is_const), 0
@@ -187,6 +196,21 @@ class Encoder:
         wanted = {"function": "one of the library's functions", "struct": "a dict"}
         problem = f"`{name}` is {described(value)}, and {pointer.declaring()} needs"
         raise Refusal(f"{problem} {wanted.get(element.kind, 'an array')}, or None.")
+
+    def _sole_number(self, record: CType, array: Array) -> CType | None:
+        """The array's type, if a struct is nothing but a row of it, as a complex number is."""
+
+        def leaves(ctype: CType) -> list[tuple[CType, int]]:
+            if ctype.kind == "array":
+                return [(e, n * ctype.count) for e, n in leaves(self._types[ctype.target])]
+            if ctype.kind != "struct" or any(each.bits for each in ctype.members):
+                return [(ctype, 1)]
+            return [leaf for each in ctype.members for leaf in leaves(self._types[each.type])]
+
+        found = leaves(record) if record.kind == "struct" else []
+        is_row = all(e.kind in NUMBERS and numbers.takes_dtype(e, array.dtype) for e, _ in found)
+        is_full = sum(each.size * count for each, count in found) == record.size
+        return found[0][0] if found and is_row and is_full else None
 
     def _is_raw(self, array: Array, pointer: CType, element: CType, name: str) -> bool:
         """Whether it is passed as it is, and not field by field."""
@@ -258,8 +282,9 @@ def _wrong_dtype(name: str, given: np.dtype[Any], ctype: CType, element: CType) 
 
 def _require_contiguous(array: Array, name: str) -> None:
     if not array.flags.c_contiguous:
+        how = "in Fortran order" if array.flags.f_contiguous else "not contiguous"
         raise Refusal(
-            f"`{name}` is not contiguous, so C would see other elements. Pass "
+            f"`{name}` is {how}, so C would see other elements. Pass "
             "np.ascontiguousarray of it, or the whole array if the function takes a stride.",
             ValueError,
         )

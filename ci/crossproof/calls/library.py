@@ -203,7 +203,8 @@ class Library:
     def __why_not(self, name: str) -> str:
         how = f'give expose=["{name}"] to build(), with the file that has its prototype first'
         if name in map(_last_part, self.__library.interface.undescribed):
-            return f"`{name}` is static or inline, or has no prototype in C. To reach it, {how}."
+            why = "is static or inline, or has no prototype in any debug information"
+            return f"`{name}` {why}. To reach it, {how}."
         names = self.__names()
         remedy = choices_remedy(name, names)
         if len(names) > _NAMES_SHOWN:

@@ -12,7 +12,7 @@ from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK
 _IN_SYMBOLS, _ABSOLUTE = 254, 255
 _NAME_BYTES = 64
 _LOCATION = struct.Struct("<I4xQ")
-_HEAD = struct.Struct("<IIIII4xQ")
+_HEAD = struct.Struct("<IIIIIIQ")
 _TENSOR_TYPE = struct.Struct(f"<{2 + MAX_RANK}I")
 
 
@@ -43,9 +43,16 @@ _NOWHERE = Location.absolute(0)
 
 
 def _request(
-    kind: _Kind, at: Location = _NOWHERE, size: int = 0, index: int = 0, more: bytes = b""
+    kind: _Kind,
+    at: Location = _NOWHERE,
+    size: int = 0,
+    index: int = 0,
+    more: bytes = b"",
+    band: int = 0,
 ) -> bytes:
-    return _HEAD.pack(kind, _HEAD.size - 8 + len(more), size, index, *at) + more
+    return (
+        _HEAD.pack(kind, _HEAD.size - 8 + len(more), size, index, at.base, band, at.offset) + more
+    )
 
 
 def reserve(size: int) -> bytes:
@@ -53,8 +60,8 @@ def reserve(size: int) -> bytes:
     return _request(_Kind.RESERVE, size=size)
 
 
-def guard(at: Location, size: int, index: int) -> bytes:
-    return _request(_Kind.GUARD, at, size, index)
+def guard(at: Location, size: int, index: int, band: int) -> bytes:
+    return _request(_Kind.GUARD, at, size, index, band=band)
 
 
 def release(at: Location, size: int) -> bytes:
@@ -73,10 +80,10 @@ def call(symbol: int, frame: Location) -> bytes:
     return _request(_Kind.CALL, frame, index=symbol)
 
 
-def check(at: Location, size: int, index: int, name: str) -> bytes:
+def check(at: Location, size: int, index: int, band: int, name: str) -> bytes:
     """A damaged guard is a fault, which gives the name."""
     text = name.replace(" ", "").encode()[:_NAME_BYTES].ljust(_NAME_BYTES, b"\0")
-    return _request(_Kind.CHECK, at, size, index, text)
+    return _request(_Kind.CHECK, at, size, index, text, band)
 
 
 def read(at: Location, shape: tuple[int, ...], dtype: str = "uint8") -> bytes:

@@ -156,7 +156,7 @@ class Session:
         orders += self._writes(at, frame, starts)
         guarded = watched if "memory" in self.library.case.program.checks else []
         checks = (
-            requests.check(each.location, each.size, each.index, each.name)
+            requests.check(each.location, each.size, each.index, each.band, each.name)
             for each in sorted(guarded, key=lambda each: each.address)
         )
         stream = connection.exchange(
@@ -174,6 +174,7 @@ class Session:
         for block, before in zip(laid_out, answers, strict=False):
             block.content = before
         self._write_back(list(zip(watched, answers[len(laid_out) :], strict=True)))
+        connection.blocks.unfreeze(passed)
         return Made(
             value=self._decoder.value(returned, result),
             metrics=Metrics.model_validate(stream.metrics),

@@ -4,13 +4,15 @@ import operator
 import os
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from crossproof.base import locations
 from crossproof.base.errors import CrossproofError
-from crossproof.base.wording import indented
+from crossproof.base.wording import counted, indented
 from crossproof.calls.building import build_library, library_program
 from crossproof.calls.errors import BuildFailed
 from crossproof.calls.journal import Journal
@@ -24,6 +26,14 @@ from crossproof.tensors.spec import Array
 from crossproof.workspace.workspace import Workspace
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+_Stamps = dict[str, tuple[int, int]]
+
+
+class _Build(NamedTuple):
+    stamps: _Stamps
+    """Of the project's files that it read."""
+    outcome: Library | tuple[str, str, str]
+    """Or else the arguments of BuildFailed."""
 
 
 class Target:
@@ -50,7 +60,7 @@ class Target:
         self._project, self._planned = project, planned
         self._new_workspace, self._timeout = new_workspace, timeout
         self._programs: dict[Hashable, Program] = {}
-        self._libraries: dict[Hashable, Library | tuple[str, str, str]] = {}
+        self._builds: dict[Hashable, _Build] = {}
         self._sessions: list[Session] = []
         self._journal = journal
 
@@ -81,7 +91,7 @@ class Target:
         caller = sys._getframe(1).f_globals.get("__file__")
         if (key := repr((caller, given, exposes := _words(expose)))) not in self._programs:
             self._programs[key] = self._program(caller, given, exposes)
-        library = self._library(self._programs[key])
+        library = self._library(self._programs[key]).outcome
         if isinstance(library, tuple):
             raise BuildFailed(*library)
         return library
@@ -111,30 +121,49 @@ class Target:
             problem = str(error)
         raise BuildFailed("build() cannot use what it was given.", problem)
 
-    def _library(self, program: Program) -> Library | tuple[str, str, str]:
+    def _library(self, program: Program) -> _Build:
         model = program.model
         settings = model.settings.model_dump_json(exclude={"sources", "include_dirs"})
-        # A test may write a source, and another test the same file again.
-        stamps = tuple((each, (s := each.stat()).st_mtime_ns, s.st_size) for each in model.sources)
-        key = stamps, model.include_dirs, settings, program.exposes
-        if key not in self._libraries:
-            self._libraries[key] = self._built(program)
-        return self._libraries[key]
+        key = model.sources, model.include_dirs, settings, program.exposes
+        # A test may write a source or a header, and another test the same file again.
+        if (known := self._builds.get(key)) is None or _stamps(known.stamps) != known.stamps:
+            known = self._builds[key] = self._built(program)
+        return known
 
-    def _built(self, program: Program) -> Library | tuple[str, str, str]:
-        model = program.model
-        try:
-            built = build_library(self._new_workspace(), self._project, self._planned, program)
-        except CrossproofError as error:
-            built = Failure.from_error(error)
+    def _built(self, program: Program) -> _Build:
+        model, workspace = program.model, self._new_workspace()
+        stamps = _stamps(map(str, model.sources))
+        not_the_projects = (workspace.out, workspace.home, *locations.shipped_folders())
+        with workspace.cache.recording(not_the_projects) as record:
+            try:
+                built = build_library(workspace, self._project, self._planned, program)
+            except CrossproofError as error:
+                built = Failure.from_error(error)
+        stamps = _stamps(path for path, content in record.files.items() if content) | stamps
         if isinstance(built, Failure):
-            headline = f"{built.status} on {self.name}, in building {model.shown_path}"
-            return headline, "\n".join(indented(built.message.splitlines())), built.log
+            others = len(model.sources) - 1
+            files = model.shown_path + f" and {counted(others, 'other file')}" * bool(others)
+            lines = built.message.splitlines()
+            if "nothing defines" in built.message and not program.exposes:
+                lines.append(
+                    "If no test needs the function that wants it, name the others in `expose`."
+                )
+            headline = f"{built.status} on {self.name}, in building {files}"
+            return _Build(stamps, (headline, "\n".join(indented(lines)), built.log))
         for each in model.settings.waive:
             note = f"{model.name}: The check `{each.check}` is waived: {each.reason}"
             self._journal.waivers[note] = None
         self._sessions.append(Session(built))
-        return Library(self._sessions[-1], self._journal)
+        return _Build(stamps, Library(self._sessions[-1], self._journal))
+
+
+def _stamps(paths: Iterable[str]) -> _Stamps:
+    stamps: _Stamps = {}
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116 - for each file, in each example of Hypothesis
+            stamps[path] = status.st_ctime_ns, status.st_size
+    return stamps
 
 
 def _words(given: Any) -> list[str]:

@@ -17,24 +17,34 @@ _MOST_BYTES = 64 << 20  # A larger array comes fresh from the system, and may ne
 
 
 @contextmanager
-def filled_with_junk() -> Iterator[None]:
+def filled_with_junk(test_module: object = None) -> Iterator[None]:
     """Numba knows NumPy's functions by their identity, so under it they stay as they are."""
-    names = () if "numba" in sys.modules else ("empty", "empty_like")
-    originals = {name: getattr(np, name) for name in names}
-    vars(np).update({name: _filling(each) for name, each in originals.items()})
+    makers: tuple[object, ...] = () if "numba" in sys.modules else (np.empty, np.empty_like)
+    bound = [
+        (names, name, value)
+        for names in (vars(np), getattr(test_module, "__dict__", {}))
+        for name, value in names.items()
+        if id(value) in map(id, makers)
+    ]
+    for names, name, make in bound:
+        names[name] = _filling(make)
     try:
         yield
     finally:
-        vars(np).update(originals)
+        for names, name, make in bound:
+            names[name] = make
 
 
 def _filling(make: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(make)
     def filled(*arguments: Any, **options: Any) -> Any:
         array = make(*arguments, **options)
-        is_plain = type(array) is np.ndarray and array.dtype.kind in "iufcV"
+        is_plain = type(array) is np.ndarray and array.dtype.kind in "biufcV"
         if is_plain and not array.dtype.hasobject and 0 < array.nbytes <= _MOST_BYTES:
-            array.ravel("K").view(np.uint8).fill(_JUNK)
+            content = array.ravel("K").view(np.uint8)
+            content.fill(_JUNK)
+            if array.dtype == bool:  # It has no wrong value, so each run of places gets both.
+                content[::2], content[1::2] = array.size // 2 % 2, 1 - array.size // 2 % 2
         return array
 
     return filled

@@ -22,6 +22,8 @@ NUMBERS = ("bool", "int", "uint", "float", "complex")
 RECORDS = ("struct", "union")
 EXPOSED = "crossproof_exposed_{}"
 """A pointer to each name that a test has asked for."""
+UNUSED_MAIN = "crossproof_unused_main"
+"""What `main` is defined as, wherever the sources have that word."""
 _SLOT_ALIGNMENT = 16
 
 

@@ -63,6 +63,12 @@ class ModelCode:
         assigned = rf"\b{name}\s*=(?!=)"
         return _place(rf"{declared}|{assigned}|(?:(?<!\.)\.|->){name}\b", self._statements)
 
+    def constant(self, name: str) -> str:
+        """The `file:line` where it is an enumerator, or a constant with a number for its value."""
+        enumerator = rf"\benum\b[^;{{}}()]*\{{(?:[^{{}};]*,)?\s*{name}\s*[=,}}]"
+        number = rf"\bconst(?:expr)?\b[\w\s:]*\b{name}\s*[={{]\s*-?\d\w*\s*\}}?\s*[;,]"
+        return _place(f"{enumerator}|{number}", self._statements)
+
     def is_tested(self, name: str) -> bool:
         """Whether an `#if` looks at it."""
         return bool(_place(rf"^[ \t]*#[ \t]*(?:el)?if.*\b{name}\b", self._code))

@@ -84,6 +84,11 @@ def _is_macro(
             f"{sweep.place}: {place} defines {name} itself, so the sweep would not change it.",
             f"Put that line between `#ifndef {name}` and `#endif`, or rename the variable.",
         )
+    if (place := code.constant(name)) and not (code.is_tested(name) or _is_passed(sweep, name)):
+        raise UsageError(
+            f"{sweep.place}: {place} gives {name} a value itself, which the sweep cannot change.",
+            f"Make it a macro between `#ifndef {name}` and `#endif`, or rename the variable.",
+        )
     is_function = model.is_source and name == (settings.function or model.path.stem)
     place = model.shown_path if is_function else code.declaration(name)
     if place and not code.is_tested(name):
@@ -106,6 +111,19 @@ def _is_macro(
             f'is not the project\'s reads it, add `defines: {{{name}: "${{{name}}}"}}`.',
         )
     return True
+
+
+def _is_passed(sweep: Sweep, name: str) -> bool:
+    """Whether its value reaches the code in some other way than as a define of that name."""
+    given: dict[str, set[str]] = {}
+    for each in sweep.models:
+        others = repr([value for key, value in each.sweep.items() if key != name])
+        arguments = each.signature and each.signature.arguments
+        passed = (arguments, each.function, each.ranges, each.defines, each.flags, each.inputs)
+        given.setdefault(others, set()).add(repr(passed))
+    return len({each.sweep[name] for each in sweep.models}) < 2 or any(
+        len(each) > 1 for each in given.values()
+    )
 
 
 def _refuse_two_values(sweep: Sweep, name: str) -> None:

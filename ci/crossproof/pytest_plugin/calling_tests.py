@@ -39,7 +39,7 @@ class CallingTests:
         with ExitStack() as cleanup:
             cleanup.callback(self._reset)
             if "crossproof_target" in getattr(item, "fixturenames", ()):
-                cleanup.enter_context(filled_with_junk())
+                cleanup.enter_context(filled_with_junk(getattr(item, "module", None)))
                 _lift_default_deadline(getattr(item, "function", None))
             return (yield)
 

@@ -16,7 +16,7 @@ from crossproof.base.wording import indented
 from crossproof.cli import common
 from crossproof.cli.reporting import replay_of
 from crossproof.formats.results import Failure, Result, Results
-from crossproof.package.packager import bundle_path
+from crossproof.package.reuse import bundle_path
 from crossproof.pipeline import fetch_targets, run_plan
 from crossproof.plan.cases import Case, Plan
 from crossproof.plan.outputs import written_for
@@ -127,6 +127,9 @@ class CaseItem(pytest.Item):
     def __init__(self, *, case: Case, **keywords: Any) -> None:
         super().__init__(**keywords)
         self.case = case
+        # -k has no `=`, and the brackets keep 4 from matching 40.
+        values = case.program.model.settings.sweep.items()
+        self.extra_keyword_matches |= {f"[{name}-{value}]" for name, value in values}
 
     @property
     def _file(self) -> ConfigFile:

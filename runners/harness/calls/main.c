@@ -14,7 +14,8 @@ enum { MAX_RESERVATIONS = 250, IN_SYMBOLS = 254, ABSOLUTE = 255, NAME_SIZE = 64 
 
 /* An address, told in a way that holds in any run of the image. */
 typedef struct {
-    uint32_t base, unused; /* A reservation's index, IN_SYMBOLS or ABSOLUTE. */
+    uint32_t base; /* A reservation's index, IN_SYMBOLS or ABSOLUTE. */
+    uint32_t band; /* For GUARD and CHECK, the size of the guard on either side. */
     uint64_t offset;
 } location;
 
@@ -63,19 +64,61 @@ static crossproof_region region_of(const request *asked) {
     return (crossproof_region){"array", asked->index, asked->size, NULL, address_of(asked->at), NULL};
 }
 
-static void guard(const crossproof_region *region) {
-    if (crossproof_platform_forbid)
-        crossproof_platform_forbid(region->data, region->size, false);
-    else
-        crossproof_paint_guards(region);
+/* Each band has its own bytes, so that copying from one into another shows. None is 0, 1 or 0xff.
+ * The bands are wider than an engine's, so they go a word at a time. */
+static uint32_t pattern_of(const crossproof_region *region, bool after) {
+    const uint32_t noise = ((uint32_t)region->index * 2 + after + 1) * 0x9e3779b1u;
+    return (noise & 0x7f7f7f7fu) + 0x42424242u;
 }
 
-static bool check(const crossproof_region *region) {
+static uint8_t byte_at(const volatile uint8_t *place, uint32_t pattern) {
+    return (uint8_t)(pattern >> (uintptr_t)place % 4 * 8);
+}
+
+static void paint(volatile uint8_t *next, size_t size, uint32_t pattern) {
+    for (const volatile uint8_t *end = next + size; next < end;) {
+        for (; (uintptr_t)next % 4 == 0 && end - next >= 4; next += 4)
+            *(volatile uint32_t *)next = pattern;
+        if (next < end) {
+            *next = byte_at(next, pattern);
+            next++;
+        }
+    }
+}
+
+static const uint8_t *find_damage(const uint8_t *next, size_t size, uint32_t pattern) {
+    for (const uint8_t *end = next + size; next < end; next++) {
+        if ((uintptr_t)next % 4 == 0)
+            while (end - next > 4 && *(const volatile uint32_t *)next == pattern)
+                next += 4;
+        if (*next != byte_at(next, pattern))
+            return next;
+    }
+    return NULL;
+}
+
+static uint8_t *band_of(const crossproof_region *region, size_t band, bool after) {
+    return after ? region->data + region->size : region->data - band;
+}
+
+/* A sanitizer sees nothing of assembly or of a prebuilt library, so the guards are always there. */
+static void guard(const crossproof_region *region, size_t band) {
+    if (crossproof_platform_forbid)
+        crossproof_platform_forbid(region->data, region->size, false);
+    for (int after = 0; after <= 1; after++)
+        paint(band_of(region, band, after), band, pattern_of(region, after));
+}
+
+static bool check(const crossproof_region *region, size_t band) {
     char name[NAME_SIZE + 1] = "";
     if (!take(name, NAME_SIZE))
         return false;
-    for (int after = 1; after >= 0 && !crossproof_platform_forbid; after--)
-        crossproof_check_guard(region, after, name);
+    for (int after = 1; after >= 0; after--) {
+        const uint8_t *damage =
+            find_damage(band_of(region, band, after), band, pattern_of(region, after));
+        if (damage)
+            crossproof_report_overrun(region, name, after ? "after" : "before", damage);
+    }
     return true;
 }
 
@@ -159,7 +202,7 @@ static bool obey(const request *asked) {
     case RESERVE:
         return reserve(region.size);
     case GUARD:
-        guard(&region);
+        guard(&region, asked->at.band);
         return true;
     case RELEASE:
         if (crossproof_platform_forbid)
@@ -172,7 +215,7 @@ static bool obey(const request *asked) {
     case CALL:
         return call(region.index, region.data);
     case CHECK:
-        return check(&region);
+        return check(&region, asked->at.band);
     case READ:
         return report_tensor(region.data);
     case METRICS:

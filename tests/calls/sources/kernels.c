@@ -68,6 +68,7 @@ typedef struct {
     double weights[3];
     point at;
 } large;
+float total_x(const point *points, int count) { return count ? points->x + total_x(points + 1, count - 1) : 0; }
 point mirrored(point p) { return (point){p.y, p.x}; }
 large doubled(int before, large l, int after) {
     for (int i = 0; i < 3; i++)
@@ -151,6 +152,7 @@ int16_t delay_step(delay *d, int16_t x) {
 static int32_t *kept;
 void keep(int32_t *counter) { kept = counter; }
 int32_t bump(const int16_t *frame) { return *kept += frame[0]; }
+int32_t look(const int32_t *counter) { return *counter; }
 
 struct counter;
 struct counter *counter_new(int start) {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from crossproof.formats.interface import CType, Kind, Member
+from crossproof.formats.interface import UNUSED_MAIN, CType, Kind, Member
 from crossproof.judge.diagnose.dwarf import inherited, origins, text_of, type_of, value_of
 
 _QUALIFIERS = {"const_type": "const", "volatile_type": "volatile", "atomic_type": "_Atomic"}
@@ -33,6 +33,10 @@ def tag_of(entry: Any) -> str:
 
 def name_of(entry: Any) -> str:
     return text_of(inherited(entry, "DW_AT_name"))
+
+
+def _own_name(member: Any) -> str:
+    return "main" if (name := name_of(member)) == UNUSED_MAIN else name
 
 
 def is_c(entry: Any) -> bool:
@@ -162,12 +166,12 @@ def _is_special(method: Any) -> bool:
 
 def _member(entry: Any, held: int, offset: int) -> Member:
     if (width := value_of(entry, "DW_AT_bit_size")) is None:
-        return Member(name=name_of(entry), type=held, offset=offset)
+        return Member(name=_own_name(entry), type=held, offset=offset)
     first = value_of(entry, "DW_AT_data_bit_offset")
     if first is None:  # Before DWARF 5, it counts from the top of a storage unit.
         unit = 8 * value_of(entry, "DW_AT_byte_size")
         first = 8 * offset + unit - value_of(entry, "DW_AT_bit_offset") - width
-    return Member(name=name_of(entry), type=held, offset=first // 8, bits=(first % 8, width))
+    return Member(name=_own_name(entry), type=held, offset=first // 8, bits=(first % 8, width))
 
 
 def _bounds(array: Any) -> Iterator[int]:

@@ -70,6 +70,10 @@ _SYMBOLS = (
     ),
 )
 _DIAGNOSTICS = (
+    (
+        r"^<command-line>: error: expected",
+        "A define, or a sweep's variable, has a name that the code declares too. Rename one.",
+    ),
     (r"exception handling disabled|with exceptions disabled", _OFF.format("-fexceptions")),
     (r"with .-fno-rtti.", _OFF.format("-frtti")),
     (

@@ -5,8 +5,9 @@ import json
 import logging
 import os
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,42 @@ from crossproof.workspace.cache.contents import Contents
 from crossproof.workspace.cache.entries import Entries, Entry
 
 _log = logging.getLogger(__name__)
+_NO_ENTRY = "it is new, or its command, its tools or one of its inputs has changed"
+
+
+@dataclass(eq=False)
+class Record:
+    """The files that some pieces of work read, with the hash that each then had."""
+
+    leaves_out: tuple[str, ...]
+    """The starts of paths that are of no interest."""
+    files: dict[str, str | None] = field(default_factory=dict)
+    unsettled: set[object] = field(default_factory=set)
+    """The work that is not in the cache, and so may have read more."""
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.unsettled
+
+    def add(self, files: Iterable[tuple[str, str | None]]) -> None:
+        for path, content in files:
+            if not path.startswith(self.leaves_out) and (
+                self.files.setdefault(path, content) != content
+            ):
+                self.unsettled.add(path)
+
+
+_records: list[Record] = []
 
 
 def log_uncached(label: str, why: str) -> None:
-    """Tell `--verbose` why some work was not taken from the cache, or was not put there."""
+    """Tell `--verbose` why some work cannot be taken from the cache, or was not put there."""
+    _log_miss(label, why)
+    for record in tuple(_records):
+        record.unsettled.add(label)
+
+
+def _log_miss(label: str, why: str) -> None:
     _log.debug("not cached: %s: %s", label, why)
 
 
@@ -40,6 +73,8 @@ class CacheKey:
     roots: Roots
     inputs: Sequence[Path]
     made_ns: int
+    work: object = field(default_factory=object, compare=False)
+    """Stands for the piece of work, in any variant."""
 
     def variant(self, how: str) -> "CacheKey":
         """For the same work, done another way."""
@@ -67,6 +102,18 @@ class Cache:
         self._entries = Entries(folder, max_bytes)
         self.enabled = enabled
         self.contents = Contents()
+        self._record: Record | None = None
+
+    @contextmanager
+    def recording(self, leaving_out: Iterable[Path]) -> Iterator[Record]:
+        """Notes what all the work in the block reads, whether it is done or found."""
+        record = self._record = Record(tuple(f"{each}/" for each in leaving_out))
+        _records.append(record)
+        try:
+            yield record
+        finally:
+            _records.remove(record)
+            self._record = None
 
     def key(
         self, label: str, identity: Any, inputs: Sequence[Path] | Mapping[str, Path], roots: Roots
@@ -82,31 +129,43 @@ class Cache:
         paths = list(inputs.values() if isinstance(inputs, Mapping) else inputs)
         texts = [str(path) for path in paths]
         names: list[Any] = [*inputs] if isinstance(inputs, Mapping) else [*map(roots.split, texts)]
-        described = json.dumps([identity, names, [*map(self.contents.of, texts)]])
-        digest = hashlib.sha256(described.encode()).hexdigest()
-        return CacheKey(label, digest, roots, paths, made_ns)
+        contents = [*map(self.contents.of, texts)]
+        digest = hashlib.sha256(json.dumps([identity, names, contents]).encode()).hexdigest()
+        key = CacheKey(label, digest, roots, paths, made_ns)
+        if record := self._record:
+            record.unsettled.add(key.work)
+            record.add(zip(texts, contents, strict=True))
+        return key
 
     def recall(self, *keys: CacheKey) -> tuple[str, bytes] | None:
         """What `remember` was given for the first of `keys` that it has, or None on a miss."""
         found = self._find(*keys)
         return (found[0].text, found[1][0]) if found and len(found[1]) == 1 else None
 
-    def remember(self, key: CacheKey, text: str, data: bytes) -> None:
-        self._put(key, _Metadata(text=text), [data], ())
+    def remember(
+        self, key: CacheKey, text: str, data: bytes, read: Mapping[str, str | None] | None = None
+    ) -> None:
+        """`read` is as in a Record."""
+        if all(self.contents.matches(path, content) for path, content in (read or {}).items()):
+            self._put(key, _Metadata(text=text), [data], [*(read or ())])
 
-    def restore(self, key: CacheKey, outputs: Sequence[Path] | Path) -> str | None:
+    def restore(
+        self, key: CacheKey | tuple[CacheKey, ...], outputs: Sequence[Path] | Path
+    ) -> str | None:
         """Write the remembered files and return the remembered text, or None on a miss.
 
-        `outputs` is the files in their order at `save`, or the folder that held them.
+        `outputs` is the files in their order at `save`, or the folder that held them. Of several
+        keys, the first that has an entry is taken.
         """
-        if (found := self._find(key)) is None:
+        keys = key if isinstance(key, tuple) else (key,)
+        if (found := self._find(*keys)) is None:
             return None
         metadata, files = found
         paths = (
             [outputs / name for name in metadata.names] if isinstance(outputs, Path) else outputs
         )
         if not len(paths) == len(metadata.modes) == len(files):
-            log_uncached(key.label, "its entry is damaged")
+            log_uncached(keys[0].label, "its entry is damaged")
             return None
         for path, mode, data in zip(paths, metadata.modes, files, strict=True):
             _write(path, mode & 0o777, data)
@@ -133,27 +192,36 @@ class Cache:
         self._entries.trim()
 
     def _find(self, *keys: CacheKey) -> tuple[_Metadata, list[bytes]] | None:
+        reasons = []
         for key in keys:
             if not isinstance(found := self._look_up(key), str):
                 return found
-            if key is keys[-1]:
-                log_uncached(key.label, found)
+            reasons.append(found)
+        if keys:
+            _log_miss(keys[0].label, min(reasons, key=_NO_ENTRY.__eq__))
         return None
 
     def _look_up(self, key: CacheKey) -> tuple[_Metadata, list[bytes]] | str:
         """The entry, or why it cannot be used."""
         if (entry := self._entries.get(key.digest)) is None:
-            return "it is new, or its command, its tools or one of its inputs has changed"
+            return _NO_ENTRY
         try:
             metadata = _Metadata.model_validate(entry.metadata)
         except ValidationError:
             return "its entry is damaged"
         if any(name.startswith("/") or ".." in name.split("/") for name in metadata.names):
             return "its entry is damaged"
-        for root, rest, content in metadata.discovered:
-            if not self.contents.matches(path := key.roots.join(root, rest), content):
+        read = [(key.roots.join(root, rest), each) for root, rest, each in metadata.discovered]
+        for path, content in read:
+            if not self.contents.matches(path, content):
                 return f"{for_log(path, key.roots)} has changed"
+        self._settle(key, read)
         return metadata, entry.files
+
+    def _settle(self, key: CacheKey, read: Iterable[tuple[str, str | None]]) -> None:
+        if record := self._record:
+            record.add(read)
+            record.unsettled.discard(key.work)
 
     def _put(
         self, key: CacheKey, metadata: _Metadata, files: list[bytes], discovered: Sequence[str]
@@ -168,6 +236,7 @@ class Cache:
         if self._secrets and self._secrets.are_in(metadata.text, [*files, repr(portable).encode()]):
             log_uncached(key.label, "it holds a value from the environment")
             return
+        self._settle(key, contents.items())
         self._entries.put(
             key.digest, Entry(metadata.model_dump() | {"discovered": portable}, files)
         )
