@@ -16,6 +16,7 @@ PRIVATE = {
     "codegen.c_emitter:CEmitter._emit_constant_declarations": "self constants",
     "codegen.c_emitter:CEmitter._emit_constant_definitions": "self constants storage_prefix",
     "codegen.c_emitter:CEmitter._emit_model_wrapper": "self model resolved_ops",
+    "compiler:_lowered_constants": "graph",
     "ir.ops:LstmOp.c_op_outputs": "self emitter",
     "lowering.gru:resolve_gru_spec": "graph node",
     "lowering.rnn:resolve_rnn_spec": "graph node",

@@ -52,7 +52,10 @@ def write_engine(
         (folder / name).write_bytes(resources.files(__package__).joinpath(name).read_bytes())
         preamble.append(f'#include "{name}"')
     if generated and generated.weights:
-        (folder / _WEIGHTS).write_text(f"{_LITTLE_ENDIAN}\n{generated.weights}", encoding="utf-8")
+        with (folder / _WEIGHTS).open("wb") as file:
+            file.write(_LITTLE_ENDIAN.encode())
+            for each in generated.weights:
+                each.write(file)
         preamble.append(f'#include "{_WEIGHTS}"')
     if generated and generated.traced:
         preamble.append(_tracer(generated))

@@ -92,9 +92,8 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
     generated = None
     if model.graph.output:
         generated, old_names = _generate(model, source)
-        network = with_memory(
-            network, generated.arena, generated.code + generated.weights, old_names
-        )
+        stored = "".join(f"\n{each.symbol} = {{" for each in generated.weights)
+        network = with_memory(network, generated.arena, generated.code + stored, old_names)
     headers = [HALF_HEADER] * bool(halves) + [INTEGER_HEADER] * bool(groups)
     write_engine(folder, signature, generated, headers)
     return Prepared(

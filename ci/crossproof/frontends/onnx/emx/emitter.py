@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from emx_onnx_cgen.codegen.c_emitter import CEmitter
+from emx_onnx_cgen.compiler import ConstTensor, ensure_supported_dtype
 from emx_onnx_cgen.ir.ops import (
     BatchNormOp,
     BinaryOp,
@@ -24,17 +24,39 @@ from crossproof.frontends.onnx.emx.own_kernel import OwnKernel
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES
 from crossproof.frontends.onnx.halves import ROUND_TO
 from crossproof.frontends.onnx.memory import Layout, Operation, Sharing, plan_layout
+from crossproof.frontends.onnx.stored_weights import StoredWeight
 from crossproof.frontends.onnx.structure import layer_of
 from crossproof.tensors.layers import NO_LAYER, ArenaPlan, ArenaTensor
-from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, MAX_TENSOR_BYTES, TensorSpec
+from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, MAX_TENSOR_BYTES, Array, TensorSpec
 
 TRACE_NEXT = "crossproof_trace_next"
 ARENA = "crossproof_model_arena"
 
 # Up to here a constant stays readable, and the C compiler can fold it.
 _LITERAL_ELEMENTS = 64
-_BYTES_A_LINE = 64
-_ESCAPES = [f"\\{byte:o}" for byte in range(256)]
+
+
+class _Unlisted(tuple[()]):
+    """Takes the place of a constant's elements, each of which would be an object of Python's."""
+
+    array: Array
+
+
+def lowered_constants(graph: Any) -> tuple[Any, ...]:
+    """In place of the library's own."""
+    used = {value.name for value in graph.outputs}.union(*(node.inputs for node in graph.nodes))
+    constants = []
+    for each in (each for each in graph.initializers if each.name in used):
+        dtype = ensure_supported_dtype(each.type.dtype)
+        array = each.data.astype(dtype.np_dtype, copy=False)
+        data: tuple[Any, ...]
+        if array.size > _LITERAL_ELEMENTS and _is_plain(dtype):
+            data = _Unlisted()
+            data.array = array
+        else:
+            data = tuple(array.ravel().tolist())
+        constants.append(ConstTensor(name=each.name, shape=each.type.shape, data=data, dtype=dtype))
+    return tuple(constants)
 
 
 @dataclass(frozen=True)
@@ -60,7 +82,7 @@ class Emitter(CEmitter):  # type: ignore[misc]
     def begin(self, numbers: Mapping[str, int], check: Callable[[Any, bool], None]) -> None:
         """For each model. `check` gets it as lowered, and whether a dimension is dynamic."""
         self._numbers, self._check = numbers, check
-        self.weights: list[str] = []
+        self.weights: list[StoredWeight] = []
         self.traced: list[tuple[int, TensorSpec]] = []
         self.arena = ArenaPlan(size=0, steps=(), tensors=())
 
@@ -79,26 +101,16 @@ class Emitter(CEmitter):  # type: ignore[misc]
     def _emit_constant_definitions(self, constants: Any, *, storage_prefix: str = "") -> str:
         small = []
         for constant in constants:
-            if len(constant.data) > _LITERAL_ELEMENTS and _is_plain(constant.dtype):
-                self.weights.append(self._as_bytes(constant))
+            if isinstance(constant.data, _Unlisted):
+                self.weights.append(self._stored(constant))
             else:
                 small.append(constant)
         return str(super()._emit_constant_definitions(tuple(small), storage_prefix="static const"))
 
-    def _as_bytes(self, constant: Any) -> str:
-        """One string is exact too, and compiles many times faster than a number an element."""
-        data = np.array(constant.data, constant.dtype.np_dtype.newbyteorder("<")).tobytes()
-        lines = (
-            '    "' + "".join(map(_ESCAPES.__getitem__, data[at : at + _BYTES_A_LINE])) + '"\n'
-            for at in range(0, len(data), _BYTES_A_LINE)
-        )
-        name, c_type = constant.name, constant.dtype.c_type.replace("bool", "_Bool")
-        return (
-            f"static const union {{\n    char bytes[{len(data) + 1}];\n"
-            f"    {c_type} values{self._array_suffix(constant.shape)};\n"
-            f"}} {name}_stored = {{\n{''.join(lines)}}};\n"
-            f"#define {name} {name}_stored.values\n"
-        )
+    def _stored(self, constant: Any) -> StoredWeight:
+        c_type = constant.dtype.c_type.replace("bool", "_Bool")
+        declaration = f"{c_type} values{self._array_suffix(constant.shape)}"
+        return StoredWeight(constant.name, declaration, constant.data.array)
 
     def _emit_model_wrapper(self, model: Any, ops: Any, temporaries: Any, **named: Any) -> str:
         """Put its tensors in the arena, and surround each operator's call with our statements."""

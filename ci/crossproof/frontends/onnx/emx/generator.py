@@ -11,11 +11,13 @@ import onnx
 
 from crossproof.frontends.deferred_import import deferring
 from crossproof.frontends.onnx.graphs import DTYPE_NAMES, static_shape
+from crossproof.frontends.onnx.stored_weights import StoredWeight
 from crossproof.frontends.onnx.structure import OWN_KERNEL, layer_of
 from crossproof.tensors.layers import ArenaPlan
 from crossproof.tensors.spec import TensorSpec
 
 with deferring("sympy"):  # A quarter of the start-up, and only for shapes that are still dynamic.
+    import emx_onnx_cgen.compiler
     from emx_onnx_cgen.compiler import Compiler, CompilerOptions
     from emx_onnx_cgen.ir.ops import UnaryOp
     from emx_onnx_cgen.lowering import load_lowering_registry
@@ -23,7 +25,7 @@ with deferring("sympy"):  # A quarter of the start-up, and only for shapes that 
     from emx_onnx_cgen.ops import UNARY_SYMBOLS_DOUBLE, UNARY_SYMBOLS_FLOAT, ScalarFunction
 
     from crossproof.frontends.onnx.emx.corrections import correct_lowerings
-    from crossproof.frontends.onnx.emx.emitter import ARENA, TRACE_NEXT, Emitter
+    from crossproof.frontends.onnx.emx.emitter import ARENA, TRACE_NEXT, Emitter, lowered_constants
     from crossproof.frontends.onnx.emx.own_kernel import lower_own_kernel
 
 ENTRY_POINT = "crossproof_model"
@@ -53,8 +55,8 @@ class Generated:
 
     code: str
     """Defines ENTRY_POINT, which takes a pointer for each input and then each output."""
-    weights: str
-    """Goes before the code."""
+    weights: tuple[StoredWeight, ...]
+    """They go before the code."""
     traced: tuple[tuple[int, TensorSpec], ...]
     """The number and type of each tensor that the code hands to `tracer`, in order."""
     arena: ArenaPlan
@@ -76,6 +78,7 @@ for _operator in ("Expm1", "Log1p"):
     register_lowering(_operator)(_lower_to_libm)
 register_lowering(OWN_KERNEL)(lower_own_kernel)
 correct_lowerings()
+emx_onnx_cgen.compiler._lowered_constants = lowered_constants
 
 
 @cache
@@ -107,7 +110,7 @@ def generate(model: onnx.ModelProto, numbers: Mapping[str, int]) -> Generated:
     for marker, feature in _NOT_PORTABLE.items():
         if marker in code and re.search(rf"(?<!\w){marker}", code):
             raise GeneratorRefusal(f"its C for {feature} does not build with the cross compilers")
-    return Generated(code, "\n".join(emitter.weights), tuple(emitter.traced), emitter.arena)
+    return Generated(code, tuple(emitter.weights), tuple(emitter.traced), emitter.arena)
 
 
 def _check_interface(graph: onnx.GraphProto, lowered: Any, is_dynamic: bool) -> None:
