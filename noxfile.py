@@ -10,8 +10,21 @@ import crossproof
 crossproof.add_sessions(config="examples/crossproof.yaml")
 
 
+def _run_tool(session: nox.Session, module: str, *arguments: str) -> None:
+    """./nox installs only what crossproof needs, and wipes the mark whenever the pins change."""
+    from filelock import FileLock
+
+    mark = Path(sys.prefix, "crossproof-tools")
+    with FileLock(f"{mark}.lock"):
+        if not mark.exists():
+            install = ("pip", "install", "--quiet", "--disable-pip-version-check")
+            session.run(sys.executable, "-m", *install, "--requirement", "requirements.txt")
+            mark.touch()
+    session.run(sys.executable, "-m", module, *arguments)
+
+
 def _pytest(session: nox.Session, marks: str) -> None:
-    session.run(sys.executable, "-m", "pytest", "-n", "auto", "-m", marks, *session.posargs)
+    _run_tool(session, "pytest", "-n", "auto", "-m", marks, *session.posargs)
 
 
 @nox.session(python=False, default=False)
@@ -29,7 +42,7 @@ def tests_slow(session: nox.Session) -> None:
 @nox.session(python=False, default=False)
 def benchmarks(session: nox.Session) -> None:
     """Measure crossproof against its speed targets. `-- --help` lists the arguments."""
-    session.run(sys.executable, "-m", "benchmarks", *session.posargs)
+    _run_tool(session, "benchmarks", *session.posargs)
 
 
 @nox.session(python=False, default=False)
@@ -41,13 +54,13 @@ def conformance(session: nox.Session) -> None:
 @nox.session(python=False, default=False)
 def docs(session: nox.Session) -> None:
     """Generate the pages of keys and flags, and the config's JSON Schema."""
-    session.run(sys.executable, "-m", "docgen")
+    _run_tool(session, "docgen")
 
 
 @nox.session(python=False, default=False)
 def lint(session: nox.Session) -> None:
     """Run ruff on all code, and mypy and import-linter on the source."""
-    session.run(sys.executable, "-m", "ruff", "check", ".")
-    session.run(sys.executable, "-m", "ruff", "format", "--check", ".")
-    session.run(sys.executable, "-m", "mypy")
+    _run_tool(session, "ruff", "check", ".")
+    _run_tool(session, "ruff", "format", "--check", ".")
+    _run_tool(session, "mypy")
     session.run(Path(sys.executable).with_name("lint-imports"), "--no-cache", "--no-logo")
