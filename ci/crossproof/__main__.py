@@ -1,5 +1,5 @@
 import sys
 
-from crossproof.cli.entry import main
+from crossproof.cli.entry import script
 
-sys.exit(main())
+sys.exit(script())

@@ -3,5 +3,5 @@ suffixes: [.c, .cc, .cpp, .cxx, .h, .hpp]
 keys: [function, signature, constants, arguments]
 prepare:
   run: ["${python}", -P, -m, crossproof.frontends.c.prepare]
-  depends_on: {}
+  depends_on: {reads_model: false}
 include_dirs: [include]

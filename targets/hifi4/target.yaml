@@ -6,7 +6,7 @@ toolchains:
     note: >-
       GCC's base Xtensa code with soft float, on QEMU's test_mmuhifi_c3 (a HiFi 2 core).
       No HiFi 4 instruction runs.
-    flags+: [-DCROSSPROOF_DEBUG_LEVEL=2]
+    source_flags: [-DCROSSPROOF_DEBUG_LEVEL=2]
     ldflags+:
       # At reset, this core shows physical memory at 0xd0000000.
       - -Wl,--defsym=crossproof_entry=crossproof_reset-crossproof_load_offset+0xd0000000

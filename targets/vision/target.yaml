@@ -6,7 +6,7 @@ toolchains:
     note: >-
       GCC's base Xtensa code with soft float, on QEMU's de233_fpu (an LX7 core).
       No Vision instruction runs.
-    flags+: [-DCROSSPROOF_DEBUG_LEVEL=6]
+    source_flags: [-DCROSSPROOF_DEBUG_LEVEL=6]
     ldflags+:
       # At reset, this core maps addresses one to one.
       - -Wl,--defsym=crossproof_entry=crossproof_reset-crossproof_load_offset

@@ -1,5 +1,6 @@
 """Facts about this machine that results depend on."""
 
+import glob
 import hashlib
 import os
 import platform
@@ -8,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from crossproof.base import locations
+from crossproof.base.hashing import folder_digest
 
 
 @cache
@@ -24,10 +26,8 @@ def cpu_name() -> str:
 def python_fingerprint() -> str:
     """Changes with Python, with the version of any installed package, and with our own code."""
     digest = hashlib.sha256(sys.version.encode())
-    for folder in map(Path, sys.path):
-        for record in sorted(folder.glob("*.dist-info")):
-            digest.update(os.fsencode(record.name))
-    for source in sorted(locations.PACKAGE.rglob("*.[pch]*")):
-        if source.suffix in (".py", ".c", ".h"):
-            digest.update(source.read_bytes())
+    for folder in sys.path:
+        for record in sorted(glob.glob("*.dist-info", root_dir=folder or None)):  # noqa: PTH207
+            digest.update(os.fsencode(record))
+    digest.update(folder_digest(locations.PACKAGE, (".py", ".c", ".h")).encode())
     return digest.hexdigest()

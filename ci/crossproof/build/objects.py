@@ -1,4 +1,4 @@
-"""Compiles each unit once, however many images need it."""
+"""Compiles each unit once, however many images and targets need it."""
 
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
@@ -38,24 +38,27 @@ class Objects:
         self._failures: dict[Item, Failure] = {}
         self.first_errors = FirstErrors(workspace)
         self._folders = Once(self._make_folder)
+        self._names: Once[Toolchain, str] = Once(lambda each: each.compiling_name)
+        self._first_named: dict[str, Toolchain] = {}
 
     def compile_all(self, groups: Iterable[Group], label: str = "Compiling") -> None:
         """In parallel. Those that another thread has begun are not waited for."""
-        users = _users(groups)
+        users = _users(map(self._shared, groups))
         self._workspace.each(label, lambda item: self._begin(item, users[item]), users)
 
     def compile_in_background(self, background: Background, groups: Iterable[Group]) -> None:
-        for item, users in _users(groups).items():
+        for item, users in _users(map(self._shared, groups)).items():
             if item not in self._objects:
                 background(partial(self._begin, item, users))
 
     def of(self, toolchain: Toolchain, units: Sequence[Unit]) -> list[ObjectFile] | Failure:
-        for unit in units:
-            if failure := self._failures.get((toolchain, unit)):
+        items = self._shared([(toolchain, unit) for unit in units])
+        for item in items:
+            if failure := self._failures.get(item):
                 return failure
         objects = []
-        for unit in units:
-            compiled = self._objects[toolchain, unit]
+        for item in items:
+            compiled = self._objects[item]
             if isinstance(compiled, Failure):
                 return compiled
             objects.append(compiled)
@@ -63,8 +66,7 @@ class Objects:
 
     def scratch(self, toolchain: Toolchain, name: str, *identity: str) -> Path:
         """A path that is the same wherever the project is."""
-        prefix = short_hash(self._roots.portable("\0".join(identity)))
-        return self._folders[toolchain.target.folder] / f"{prefix}-{name}"
+        return self._path(toolchain.target.folder, name, identity)
 
     def run(self, step: Step, *, cache: bool = True) -> Outcome | Failure:
         if not cache:
@@ -73,6 +75,15 @@ class Objects:
             return self._workspace.executor.run(step)
         except EnvironmentFailure as error:
             return Failure.from_error(error)
+
+    def _path(self, folder: str, name: str, identity: Sequence[str]) -> Path:
+        prefix = short_hash(self._roots.portable("\0".join(identity)))
+        return self._folders[folder] / f"{prefix}-{name}"
+
+    def _shared(self, group: Group) -> Group:
+        """With one toolchain in place of all that compile alike."""
+        first = self._first_named
+        return [(first.setdefault(self._names[each], each), unit) for each, unit in group]
 
     def _begin(self, item: Item, users: Sequence[Set[Item]]) -> None:
         """Unless each group that wants it has failed already."""
@@ -88,7 +99,7 @@ class Objects:
     def _compile(self, item: Item) -> ObjectFile | Failure:
         toolchain, unit = item
         name = f"{unit.source.stem}{'.support' * unit.is_support}.o"
-        output = self.scratch(toolchain, name, str(unit.source), *unit.flags)
+        output = self._path(self._names[toolchain], name, (str(unit.source), *unit.flags))
         outcome = self.run(toolchain.compile_step(unit, output))
         if isinstance(outcome, Failure):
             return outcome

@@ -12,7 +12,7 @@ from crossproof.plan.cases import Program
 from crossproof.tensors.spec import NO_TENSORS
 from crossproof.workspace.fetch import Fetched, installed
 from crossproof.workspace.job_batches import Job, JobBatches
-from crossproof.workspace.workspace import Workspace
+from crossproof.workspace.workspace import GENERATED, Workspace
 
 _SECONDS = 600
 
@@ -36,7 +36,7 @@ def prepare_programs(
     programs = list(dict.fromkeys(programs))
     unmade = make_models(workspace, project_root, [program.model for program in programs])
     for program in programs:
-        model, folder = program.model, workspace.work / "generated" / program.key
+        model, folder = program.model, workspace.work / GENERATED / program.key
         if model.path in unmade:
             prepared[program] = unmade[model.path]
         elif program.exposes is not None:
@@ -50,7 +50,9 @@ def prepare_programs(
             if isinstance(tools := installed(fetched, command.tools), Failure):
                 prepared[program] = tools
                 continue
-            jobs[program] = Job(label, command, folder, question, _SECONDS, (model.path,), tools)
+            is_read = not command.depends_on or command.depends_on.reads_model
+            inputs = (model.path,) if is_read else ()
+            jobs[program] = Job(label, command, folder, question, _SECONDS, inputs, tools)
         else:
             assert model.settings.signature, "the plan checks this"
             prepared[program] = PreparedProgram(

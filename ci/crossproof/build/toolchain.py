@@ -99,6 +99,14 @@ class Toolchain:
         other.target = replace(self.target, name=name)
         return other
 
+    @property
+    def compiling_name(self) -> str:
+        """The same for all toolchains that compile alike, wherever they and the project are."""
+        env = (f"{name}={value}" for name, value in sorted(self._env.items()))
+        words = [*self.compiler(cxx=False), *self.compiler(cxx=True), *env, *self._tools.values()]
+        described = self._roots.portable("\0".join([*words, self._definition.docker_image or ""]))
+        return f"compiled-{short_hash(described)}"
+
     def expand(self, written: Iterable[str]) -> list[str]:
         words = tuple(written)
         if words not in self._expanded:
@@ -153,7 +161,9 @@ class Toolchain:
             *self.expand(own.libraries),
         ]
         maps = list(self._roots.prefix_map_flags)  # -flto compiles.
-        return self._step(f"linking {output.name}", command, maps, output)
+        step = self._step(f"linking {output.name}", command, maps, output)
+        # In UTF-8, ld spends a third of a small link on widening names to match its script with.
+        return replace(step, env={"LC_ALL": "C", **step.env})
 
     def prelink_step(self, objects: Sequence[Path], output: Path) -> Step:
         """Joins `objects`, and the library code that they call, into one object."""

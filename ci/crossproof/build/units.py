@@ -100,6 +100,7 @@ class SupportSources:
 def support_sources_for(toolchain: Toolchain) -> SupportSources:
     definition, harness = toolchain.target.toolchain, _harness_folder()
     includes = (_NOT_MERGED, *_include_flags(toolchain.files(definition.include_dirs)))
+    includes += tuple(toolchain.expand(definition.source_flags))
     c99 = ("-std=c99", _LINES_ONLY, _NOT_MERGED, *_include_flags([]))
     shared = [source for source in sorted(harness.glob("*.c")) if source.stem != "main"]
     return SupportSources(

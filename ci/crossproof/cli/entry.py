@@ -1,6 +1,8 @@
 """Runs a command, and turns whatever goes wrong into a message and an exit status."""
 
+import atexit
 import errno
+import gc
 import importlib
 import io
 import logging
@@ -15,6 +17,17 @@ from crossproof.base.errors import CrossproofError, EnvironmentFailure
 from crossproof.cli.arguments import parse_arguments
 from crossproof.cli.interrupts import signals_as_interrupts
 from crossproof.report.text import one_line, printable
+
+
+def script() -> int:
+    """`main`, for a process that does nothing else and so can be tuned for it."""
+    # Importing makes many objects that all stay, so searching them for garbage is wasted.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Or pydantic reads every package's entry points, and NumPy starts a thread for each core.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -28,6 +28,8 @@ class Dependencies(Schema):
     """All that it reads beyond its job and the model, its script included. Paths start from the
     project.
     """
+    reads_model: bool = True
+    """False for a `prepare` that never opens the model, so that an edit need not run it again."""
 
 
 class JobCommand(Schema):

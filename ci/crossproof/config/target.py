@@ -119,6 +119,8 @@ class TargetToolchain(Schema):
     """Start-up code for every image. It takes globs."""
     include_dirs: Many[str] = ()
     """For `sources` alone."""
+    source_flags: Flags = ()
+    """For `sources` alone. Targets whose other flags agree compile a model once between them."""
     cxx_library: CxxLibrarySources | None = None
     """How to build libstdc++, for a compiler that has none."""
     linker_script: str | None = None

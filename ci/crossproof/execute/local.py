@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
-import psutil
-
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.execute import reaper
 from crossproof.execute.file_watch import FileWatch
@@ -64,6 +62,8 @@ def start_step(
 
 
 def tree_cpu_seconds(pid: int) -> float:
+    import psutil
+
     total = 0.0
     with contextlib.suppress(psutil.Error):
         root = psutil.Process(pid)

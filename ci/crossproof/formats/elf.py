@@ -17,13 +17,13 @@ LOAD, DYNAMIC = 1, 2
 """Kinds of segment."""
 
 _NO_BITS = 8
-_WRITABLE, _ALLOCATED, _THREAD_LOCAL = 1, 2, 0x400
+WRITABLE, ALLOCATED, EXECUTABLE, _THREAD_LOCAL = 1, 2, 4, 0x400
 _COPIED_TO_RAM = (".data", ".ram_code")
 """Even if they hold only code and constants. See `image.ld`."""
 
 
 MAX_SYMBOLS = 256
-_ARM, _OBJECT, _FUNCTION, _THREAD_VARIABLE = 40, 1, 2, 6
+_ARM, _OBJECT, _FUNCTION, THREAD_VARIABLE = 40, 1, 2, 6
 
 
 class NotElf(ValueError):
@@ -55,7 +55,7 @@ class _Section(NamedTuple):
     def takes_room(self) -> bool:
         """`.tbss` is only a pattern. A linker script makes room for it in another section."""
         is_tbss = self.kind == _NO_BITS and self.flags & _THREAD_LOCAL
-        return bool(self.flags & _ALLOCATED and not is_tbss)
+        return bool(self.flags & ALLOCATED and not is_tbss)
 
 
 class Symbol(NamedTuple):
@@ -95,8 +95,12 @@ class Definition(NamedTuple):
     name: str
     address: int
     size: int
-    is_function: bool
+    kind: int
     section: int
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind == _FUNCTION
 
 
 class Elf:
@@ -157,7 +161,7 @@ class Elf:
         loaded = {at: each for at, each in enumerate(self._sections) if each.takes_room}
         copied = {each for name in _COPIED_TO_RAM for each in self._sections_named(name)}
         flash = {at for at, each in loaded.items() if each.kind != _NO_BITS}
-        ram = {at for at, each in loaded.items() if each.flags & _WRITABLE or each in copied}
+        ram = {at for at, each in loaded.items() if each.flags & WRITABLE or each in copied}
         return Footprint(
             flash=sum(loaded[at].size for at in flash),
             static_ram=sum(loaded[at].size for at in ram),
@@ -173,18 +177,22 @@ class Elf:
         return sizes
 
     @cached_property
-    def definitions(self) -> list[Definition]:
-        """In order of address. Of several names for one, the shortest stands."""
+    def declared(self) -> list[Definition]:
+        """As the symbol table has them."""
         names, found = self.section(".strtab"), []
         entry = self._layout("IIIBxH" if self.is_32_bit else "IBxHQQ")
         for at, *rest in entry.iter_unpack(self.section(".symtab")):
             value, size, info, section = rest if self.is_32_bit else (*rest[2:], *rest[:2])
-            if section and info & 15 in (_OBJECT, _FUNCTION, _THREAD_VARIABLE):
+            if section and info & 15 in (_OBJECT, _FUNCTION, THREAD_VARIABLE):
                 name = names[at : names.index(0, at)].decode(errors="replace")
-                is_function = info & 15 == _FUNCTION
-                address = value & ~1 if is_function and self.machine == _ARM else value
-                found.append(Definition(name, address, size, is_function, section))
-        found.sort(key=lambda each: (each.address, each.size, -len(each.name), each.name))
+                address = value & ~1 if info & 15 == _FUNCTION and self.machine == _ARM else value
+                found.append(Definition(name, address, size, info & 15, section))
+        return found
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """In order of address. Of several names for one, the shortest stands."""
+        found = sorted(self.declared, key=lambda e: (e.address, e.size, -len(e.name), e.name))
         distinct = list({each.address: each for each in found}.values())
         sized = map(self._sized, distinct, [*distinct[1:], None])
         return [each for each in sized if each.size]

@@ -27,7 +27,7 @@ from crossproof.package.expected import Expected
 from crossproof.package.host_checks import HostVerdict
 from crossproof.package.host_runs import HostRuns, emulator_choice
 from crossproof.package.inputs import MAX_INSTRUCTIONS, Stimulus, write_calls
-from crossproof.package.reuse import publish_bundle
+from crossproof.package.reuse import bundle_path, publish_bundle
 from crossproof.package.versions import built_with
 from crossproof.plan.cases import Case, Plan, PlannedTarget
 from crossproof.plan.flags import fast_math
@@ -39,10 +39,6 @@ from crossproof.workspace.fetch import Fetched
 from crossproof.workspace.workspace import Workspace
 
 _UNCOUNTED = "crossproof_platform_uncounted"
-
-
-def bundle_path(workspace: Workspace, target: PlannedTarget) -> Path:
-    return workspace.out / "bundles" / f"{target.name}.tar.gz"
 
 
 def package(

@@ -90,7 +90,7 @@ def _unpacked(workspace: Workspace, path: Path, number: int, name: str) -> Bundl
     if key and (known := cache.recall(key)):
         with suppress(OSError, ValueError):
             manifest = Manifest.model_validate_json(known[1])
-            earlier = workspace.last_unpacked / str(number)
+            earlier = workspace.from_last_run(UNPACKED) / str(number)
             if _holds_exactly(cache, earlier, manifest):
                 folder.parent.mkdir(exist_ok=True)
                 return Bundle(manifest, earlier.rename(folder))

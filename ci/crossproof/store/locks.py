@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
 from crossproof.store.context import Context
 
 _POLL_SECONDS = 0.1
@@ -12,6 +10,8 @@ _POLL_SECONDS = 0.1
 
 @contextmanager
 def lock_if_free(name: str, context: Context) -> Iterator[bool]:
+    from filelock import FileLock, Timeout  # Slow to import, and most runs take no lock.
+
     folder = context.folder / ".locks"
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / name)

@@ -56,17 +56,25 @@ class Store:
         folder = self._home / OPEN_FOLDER / _folder_name(system.name)
         lists = self._home / LISTS_FOLDER / folder.name
         self._context = Context(folder, lists, executor, progress, time.time(), system)
+        self.ensured: dict[str, str] = {}
+        """The digest of each recipe that has been asked for. Empty if it could not be had."""
 
     def ensure(self, name: str, recipe: Recipe) -> Installation:
         """Install the recipe if need be. Once it is installed this needs no network."""
+        self.ensured[name] = ""
+        installation = self._ensure(name, recipe)
+        self.ensured[name] = installation.digest
+        return installation
+
+    def _ensure(self, name: str, recipe: Recipe) -> Installation:
         if tools := in_place.find(recipe):
             return _used_in_place(name, recipe, tools)
         if recipe.xtensa and not recipe.sources:
             raise EnvironmentFailure(
                 f"There are no licensed tools: {availability.obstacle(name, recipe)}.",
                 f"Set the core and archives of {name} in crossproof.yaml, as "
-                "docs/reference/licensed.md "
-                "shows, and give `replay` that file with --config. Or use --toolchain open.",
+                "docs/reference/licensed.md shows, and give `replay` that file with --config. "
+                "Or use --toolchain open.",
             )
         wanted, recipe = recipe, self._within_reach(name, recipe)
         root = self._root(name, recipe)

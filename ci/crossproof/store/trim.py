@@ -6,9 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.dynamic import DynamicSegment
-from elftools.elf.elffile import ELFFile
 from wcmatch import glob
 
 from crossproof.base.errors import EnvironmentFailure
@@ -79,6 +76,10 @@ def _libraries(name: str, tree: Tree, files: set[str], dropped: set[str]) -> dic
 
 
 def _needed(file: Path) -> list[str]:
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.dynamic import DynamicSegment
+    from elftools.elf.elffile import ELFFile
+
     with file.open("rb") as stream:
         if stream.read(4) != b"\x7fELF":
             return []

@@ -1,5 +1,6 @@
 """Runs a runner's `prepare` or `reference` command on many jobs, in few processes."""
 
+import json
 import signal
 import sys
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,7 @@ Key = TypeVar("Key")
 Answer = TypeVar("Answer", bound=Schema)
 
 _MAX_BATCH = 250
+_ROOT = '"\0'  # JSON never has this.
 _STEADY = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 
 
@@ -57,6 +59,8 @@ class JobBatches(Generic[Answer]):
     def __init__(self, workspace: Workspace, cwd: Path, answer_type: type[Answer]) -> None:
         self._workspace = workspace
         self._cwd = cwd
+        self._root = json.dumps(f"{cwd}/", ensure_ascii=False)[:-1]
+        """How a path in the project begins, in JSON."""
         self._installed_builds = cache(installed_builds)
         either: Any = answer_type | Refusal
         self._answers: TypeAdapter[Answer | Refusal] = TypeAdapter(either)
@@ -67,9 +71,7 @@ class JobBatches(Generic[Answer]):
         cache_keys = {key: self._cache_key(job) for key, job in jobs.items()}
         for key, job in jobs.items():
             job.folder.mkdir(parents=True, exist_ok=True)
-            cache_key = cache_keys[key]
-            hit = cache_key and self._workspace.cache.restore(cache_key, job.folder) is not None
-            if hit and (answer := self._read(job)):
+            if (cache_key := cache_keys[key]) and (answer := self._restored(cache_key, job)):
                 answers[key] = answer
                 continue
             (job.folder / JOB_FILE).write_text(job.question.model_dump_json(), encoding="utf-8")
@@ -103,8 +105,20 @@ class JobBatches(Generic[Answer]):
                 return None
             files += found
         machine = [python_fingerprint(), builds, cpu_name(), *(each.digest for each in job.tools)]
-        identity = [job.command.run, job.question.model_dump_json(), job.decides_verdict, *machine]
+        question = job.question.model_dump_json()
+        question = self._without_root(question) if _is_ours(job) else question
+        identity = [job.command.run, question, job.decides_verdict, *machine]
         return self._workspace.cache.key(job.label, identity, [*job.inputs, *files], roots)
+
+    def _without_root(self, json_text: str) -> str:
+        return json_text.replace(self._root, _ROOT)
+
+    def _restored(self, cache_key: CacheKey, job: Job) -> Answer | Refusal | Failure | None:
+        keys = (cache_key, cache_key.variant(self._root))
+        if (answer := self._workspace.cache.restore(keys, job.folder)) is None:
+            return None
+        (job.folder / ANSWER_FILE).write_text(answer.replace(_ROOT, self._root), encoding="utf-8")
+        return self._read(job)
 
     def _remember(
         self, cache_key: CacheKey | None, job: Job, answer: Answer | Refusal | Failure
@@ -115,11 +129,16 @@ class JobBatches(Generic[Answer]):
         if isinstance(answer, Failure) or (is_failure and job.decides_verdict):
             log_uncached(job.label, "it failed")
             return
-        given = {job.folder / JOB_FILE, *job.inputs}
+        given = {job.folder / JOB_FILE, job.folder / ANSWER_FILE, *job.inputs}
         written = [path for path in sorted(job.folder.rglob("*")) if path.is_file()]
         outputs = [path for path in written if path not in given]
         reads = getattr(answer, "reads", ())
-        self._workspace.cache.save(cache_key, outputs, discovered=reads, folder=job.folder)
+        text = (job.folder / ANSWER_FILE).read_text(encoding="utf-8")
+        text = self._without_root(text) if _is_ours(job) else text
+        if not all(cache_key.roots.split(each)[0] for each in reads):
+            # From another place, the model would lead to other files.
+            cache_key = cache_key.variant(self._root)
+        self._workspace.cache.save(cache_key, outputs, text, reads, job.folder)
 
     def _split(self, keys: list[Key]) -> list[tuple[Key, ...]]:
         count = max(min(self._workspace.jobs, len(keys)), -(-len(keys) // _MAX_BATCH))
@@ -163,6 +182,11 @@ class JobBatches(Generic[Answer]):
             return None
         except ValidationError as error:
             return Failure(status="error", message=f"its {ANSWER_FILE} is not valid: {error}")
+
+
+def _is_ours(job: Job) -> bool:
+    """Our front ends put a path in no file but the answer, so their work can follow a project."""
+    return any(word.startswith("crossproof.frontends.") for word in job.command.run)
 
 
 def _crashed(outcome: Outcome) -> Failure:

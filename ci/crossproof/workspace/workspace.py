@@ -30,6 +30,8 @@ Background = Callable[[Callable[[], object]], None]
 
 UNPACKED = "bundles"
 """The folder in `work` for bundles' files."""
+GENERATED = "generated"
+"""And the one for what `prepare` commands write."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,9 @@ class Workspace:
         """Intermediate files. Emptied at the start of every run."""
         return self.out / "work"
 
-    @property
-    def last_unpacked(self) -> Path:
-        """What the last run had in UNPACKED. The next run deletes what this one leaves here."""
-        return self.work / "last-bundles"
+    def from_last_run(self, name: str) -> Path:
+        """What that had in UNPACKED or GENERATED. The next run deletes what this one leaves."""
+        return self.work / f"last-{name}"
 
     def roots(self, project_root: Path) -> Roots:
         return Roots(
@@ -95,8 +96,9 @@ class Workspace:
         """
         self.output.claim(["work", *names])
         discarded = self.output.discard_work()
-        with suppress(OSError):
-            (discarded / UNPACKED).rename(self.last_unpacked)
+        for name in (UNPACKED, GENERATED):
+            with suppress(OSError):
+                (discarded / name).rename(self.from_last_run(name))
         with ThreadPoolExecutor(1) as pool:
             # In a child, since a thread would compete for Python's lock.
             pool.submit(self.executor.run, Step(["rm", "-rf", str(discarded)], self.out))

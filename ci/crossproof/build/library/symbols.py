@@ -13,7 +13,7 @@ from crossproof.build.library.c_types import (
     parameters_of,
     tag_of,
 )
-from crossproof.formats.elf import Elf
+from crossproof.formats.elf import THREAD_VARIABLE, Elf
 from crossproof.formats.interface import EXPOSED, Interface, Symbol
 from crossproof.judge.diagnose.dwarf import (
     inherited,
@@ -26,7 +26,6 @@ from crossproof.judge.diagnose.dwarf import (
 from crossproof.judge.diagnose.symbols import Symbols
 
 _ASSEMBLY = 0x8001
-_THREAD_VARIABLE = 6
 _NOT_THE_USERS = ("_", "std::", "crossproof_")
 
 
@@ -49,7 +48,7 @@ def read_interface(linked: Path, exposes: Sequence[str]) -> Interface:
         Symbol(name=qualified_name(entry), linker_name=name, type=table.index(_typed(entry)))
         for name, entry in sorted(exported.items())
         if not qualified_name(entry).startswith(_NOT_THE_USERS[1:])
-        if tag_of(entry) == "subprogram" or elf.symbols(name)[0].info & 15 != _THREAD_VARIABLE
+        if tag_of(entry) == "subprogram" or elf.symbols(name)[0].info & 15 != THREAD_VARIABLE
     ]
     defined = [qualified_name(e) for e in entries if "DW_AT_declaration" not in e.attributes]
     defined += (name.decode(errors="replace") for name in elf.defined_names)

@@ -6,9 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from elftools.common.exceptions import ELFError
-from elftools.elf.elffile import ELFFile
-
 from crossproof.base import templates
 from crossproof.base.roots import Roots
 from crossproof.build.own.build_requests import EquippedRunner
@@ -167,6 +164,9 @@ def handover_for(
 
 def processor_of(path: Path) -> str:
     """Empty if it is no ELF file."""
+    from elftools.common.exceptions import ELFError
+    from elftools.elf.elffile import ELFFile
+
     try:
         with path.open("rb") as file:
             return str(ELFFile(file)["e_machine"]).removeprefix("EM_").lower()

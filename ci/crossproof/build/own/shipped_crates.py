@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from crossproof.base import locations
 from crossproof.base.hashing import short_hash
 from crossproof.build.own.build_requests import EquippedRunner
@@ -74,5 +72,7 @@ def shared_folder(tree: BuildTree) -> Iterator[Path]:
     key = short_hash(json.dumps([compilers, workspace.container_digest]))
     folder = parent / "crate-builds" / f"{runner.source_folder().resolve().name}-{key}"
     folder.mkdir(parents=True, exist_ok=True)
+    from filelock import FileLock
+
     with FileLock(folder / "in-use.lock"):
         yield folder

@@ -5,7 +5,7 @@ from argparse import Namespace
 from crossproof.base.errors import ExitStatus
 from crossproof.cli import common, docker, reporting
 from crossproof.formats.results_file import seen_from
-from crossproof.package.packager import bundle_path
+from crossproof.package.reuse import bundle_path
 from crossproof.pipeline import run_plan
 from crossproof.plan.cases import Plan
 from crossproof.plan.outputs import written_for

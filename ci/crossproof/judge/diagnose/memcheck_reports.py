@@ -13,6 +13,8 @@ _REPORT = re.compile(
     rf"==\d+==  Uninitialised value was created by a (stack allocation|client request)\n{_STACK}"
     r"(?:==\d+== *\n\*\*\d+\*\* crossproof-output: (\d+))?"
 )
+# A reserved name with no line.
+_INSIDE_LIBC = re.compile(r"==\d+== +at 0x\w+: _[_a-z]\w* \(in ")
 
 
 def unset_memory(console: str, image: Path) -> Finding | None:
@@ -21,6 +23,8 @@ def unset_memory(console: str, image: Path) -> Finding | None:
     In a static program memcheck also objects to glibc, whose string functions read ahead.
     """
     for kind, used, origin, made, output in _REPORT.findall(console):
+        if _INSIDE_LIBC.match(used) and not output:
+            continue  # Every run has these, and reading the image takes longer than the run.
         use, source = _backtrace(image, used), _backtrace(image, made)
         is_own_use = bool(use.places) and use.places[0].is_program
         if not (source.source and (output or is_own_use)):

@@ -11,10 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-from elftools.elf.relocation import RelocationSection
-
+from crossproof.formats.elf import ALLOCATED, EXECUTABLE, WRITABLE
 from crossproof.judge.diagnose.dwarf import CompilationUnit
 from crossproof.judge.diagnose.places import Place
 from crossproof.judge.diagnose.plain_names import plain_name
@@ -123,7 +120,7 @@ class ElfObject:
         for each in self._symbols:
             if each["st_size"] and isinstance(each["st_shndx"], int):
                 flags = self._elf.get_section(each["st_shndx"])["sh_flags"]
-                if bool(flags & SH_FLAGS.SHF_WRITE) == writable:
+                if bool(flags & WRITABLE) == writable:
                     yield each["st_size"], each.name
 
     def _users(self, spelling: str) -> dict[str, Place]:
@@ -170,7 +167,7 @@ class ElfObject:
 
     @cached_property
     def _relocations(self) -> list[tuple[Any, Any]]:
-        tables = (each for each in self._sections if isinstance(each, RelocationSection))
+        tables = (each for each in self._sections if each["sh_type"] in ("SHT_REL", "SHT_RELA"))
         return [(table, self._sections[table["sh_info"]]) for table in tables]
 
     @cached_property
@@ -179,7 +176,7 @@ class ElfObject:
         uses = defaultdict(list)
         word, shift = ("I", 8) if self._elf.elfclass == 32 else ("Q", 32)
         for table, section in self._relocations:
-            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC:
+            if section["sh_flags"] & ALLOCATED:
                 entry = f"<{table['sh_entsize'] // struct.calcsize(word)}{word}"
                 for offset, info, *_ in struct.iter_unpack(entry, table.data()):
                     uses[info >> shift].append((table["sh_info"], offset))
@@ -199,7 +196,7 @@ class ElfObject:
 
     @cached_property
     def _elf(self) -> Any:
-        return ELFFile(io.BytesIO(self._content))
+        return _parsed(self._content)
 
     @cached_property
     def _symbols(self) -> list[Any]:
@@ -211,7 +208,7 @@ class ElfObject:
         if not self._budget.take(sum(sizes)):
             return []
         is_xtensa = self._elf["e_machine"] == "EM_XTENSA"
-        elf = ELFFile(io.BytesIO(self._relocated_for_xtensa())) if is_xtensa else self._elf
+        elf = _parsed(self._relocated_for_xtensa()) if is_xtensa else self._elf
         # Arm's addends are in place already, and its section symbols are zero.
         in_place = is_xtensa or self._elf["e_machine"] == "EM_ARM"
         dwarf = elf.get_dwarf_info(relocate_dwarf_sections=not in_place, follow_links=False)
@@ -223,7 +220,7 @@ class ElfObject:
         code = {
             number
             for number, section in enumerate(self._sections)
-            if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+            if section["sh_flags"] & EXECUTABLE
         }
         for table, section in self._relocations:
             for each in table.iter_relocations() if section.name in _NEEDED_DWARF else ():
@@ -278,3 +275,9 @@ def _attempt(action: Callable[[], T], otherwise: T) -> T:
     with suppress(Exception):
         return action()
     return otherwise
+
+
+def _parsed(content: bytes) -> Any:
+    from elftools.elf.elffile import ELFFile  # Slow to import, and a pass never needs it.
+
+    return ELFFile(io.BytesIO(content))

@@ -10,9 +10,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-
+from crossproof.formats.elf import ALLOCATED, EXECUTABLE, THREAD_VARIABLE, WRITABLE, Elf
 from crossproof.judge.diagnose.dwarf import CompilationUnit
 from crossproof.judge.diagnose.places import Place
 
@@ -23,7 +21,10 @@ _ONE_READER = Lock()  # pyelftools seeks in a stream that all of its objects sha
 
 class Symbols:
     def __init__(self, content: bytes) -> None:
+        from elftools.elf.elffile import ELFFile  # Slow to import, and a pass never needs it.
+
         self.elf: Any = ELFFile(io.BytesIO(content))
+        self._headers = Elf(content)
         self._units: dict[int, CompilationUnit] = {}
         self._places: dict[int, list[Place]] = {}
 
@@ -32,21 +33,19 @@ class Symbols:
         return value & ~1 if self.elf["e_machine"] == "EM_ARM" else value
 
     def is_code(self, address: int) -> bool:
-        return bool(self._flags(address) & SH_FLAGS.SHF_EXECINSTR)
+        return bool(self._flags(address) & EXECUTABLE)
 
     def is_constant(self, address: int) -> bool:
         flags = self._flags(address)
-        return bool(flags) and not flags & SH_FLAGS.SHF_WRITE
+        return bool(flags) and not flags & WRITABLE
 
     def value(self, name: str) -> int | None:
-        return next((each["st_value"] for each in self._symbols if each.name == name), None)
+        return next((each.value for each in self._headers.symbols(name)), None)
 
     def name_at(self, address: int) -> str:
         """The function or variable that holds an address."""
-        for each in self._symbols:
-            kind, start = each["st_info"]["type"], each["st_value"]
-            start = self.code_address(start) if kind == "STT_FUNC" else start
-            if kind in ("STT_FUNC", "STT_OBJECT") and start <= address < start + each["st_size"]:
+        for each in self._headers.declared:
+            if each.address <= address < each.address + each.size and each.kind != THREAD_VARIABLE:
                 return re.sub(r"^_ZL\d+", "", each.name)  # How C++ spells a static variable.
         return ""
 
@@ -114,12 +113,7 @@ class Symbols:
     @cached_property
     def _loaded(self) -> list[Any]:
         headers = (section.header for section in self.elf.iter_sections())
-        return [each for each in headers if each["sh_flags"] & SH_FLAGS.SHF_ALLOC]
-
-    @cached_property
-    def _symbols(self) -> list[Any]:
-        table = self.elf.get_section_by_name(".symtab")
-        return list(table.iter_symbols()) if table else []
+        return [each for each in headers if each["sh_flags"] & ALLOCATED]
 
 
 def consult(image: Path, question: Callable[[Symbols], T], otherwise: T) -> T:

@@ -68,23 +68,22 @@ class Entries:
             return None
         with contextlib.suppress(OSError):
             os.utime(self._path(key))
-        header, _, payload = data[_CHECKSUM_DIGITS + 1 :].partition(b"\n")
-        files, start = [], 0
+        files, start = [], data.find(b"\n", _CHECKSUM_DIGITS + 1) + 1
         try:
-            metadata, sizes = json.loads(header)
+            metadata, sizes = json.loads(data[_CHECKSUM_DIGITS + 1 : start])
             for size in sizes:
-                files.append(payload[start : start + size])
+                files.append(data[start : start + size])
                 start += size
         except (ValueError, TypeError, RecursionError):
             return None  # Another machine wrote it, and a checksum is no signature.
-        return Entry(metadata, files) if start == len(payload) else None
+        return Entry(metadata, files) if start == len(data) else None
 
     def put(self, key: str, entry: Entry) -> None:
         sizes = [len(file) for file in entry.files]
         if sum(sizes) > min(MAX_FILE_BYTES, self._max_bytes):
             return
-        body = b"".join([json.dumps([entry.metadata, sizes]).encode(), b"\n", *entry.files])
-        self._write(key, [_checksum(key, body), b"\n", body])
+        body = [json.dumps([entry.metadata, sizes]).encode(), b"\n", *entry.files]
+        self._write(key, [_checksum(key, *body), b"\n", *body])
 
     def files(self) -> Iterator[EntryFile]:
         """Those that another machine could take."""
@@ -154,7 +153,8 @@ def verified_checksum(key: str, data: bytes) -> str | None:
     return checksum.decode() if data.startswith(checksum + b"\n") else None
 
 
-def _checksum(key: str, body: bytes | memoryview) -> bytes:
+def _checksum(key: str, *body: bytes | memoryview) -> bytes:
     digest = hashlib.sha256(key.encode())
-    digest.update(body)
+    for piece in body:
+        digest.update(piece)
     return digest.hexdigest().encode()

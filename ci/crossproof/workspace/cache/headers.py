@@ -8,8 +8,10 @@ from pathlib import Path
 from crossproof.execute.step import Step
 
 # With these, a compile depends on things that its list leaves out.
-_UNLISTED = re.compile(
-    rb"__has_include|__has_embed|(?i:\.incbin|\.include\b)|__(?:DATE|TIME|TIMESTAMP)__"
+# Each begins with plain text, which makes a search of a model's weights many times faster.
+_UNLISTED = (
+    re.compile(rb"__(?:has_include|has_embed|(?:DATE|TIME|TIMESTAMP)__)"),
+    re.compile(rb"\.(?i:incbin|include\b)"),
 )
 _WORD = re.compile(r"(?:\\[ #]|\S)+")
 _SEARCH_FLAGS = ("-iquote", "-isystem", "-idirafter", "-I")
@@ -28,7 +30,7 @@ def discovered_inputs(step: Step) -> list[str] | None:
         listed = [os.path.join(step.cwd, name) for name in _parse(step.depfile)]  # noqa: PTH118
         read = [path for path in listed if not path.startswith(tools)]
         texts = [*map(os.fsencode, step.argv), *(Path(path).read_bytes() for path in read)]
-        if any(map(_UNLISTED.search, texts)):
+        if any(pattern.search(text) for pattern in _UNLISTED for text in texts):
             return None
     except OSError:
         return None

@@ -36,13 +36,13 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _NAME, _HASH = "[^/]+", "[0-9a-f]{12}"
 _WORK_FOLDERS = (
-    "(bundles|crate-builds|crates|downloads|engines|generated|last-bundles|objects|references"
-    "|twins)"
+    "(bundles|crate-builds|crates|downloads|engines|generated|last-bundles|last-generated|objects"
+    "|references|twins)"
 )
 _SCRATCH = _any_of(
     f"{_WORK_FOLDERS}(/(.*/)?)?",
     rf"objects/{_NAME}/({_HASH}-{_NAME}|cc\w{{6}}(\.{_NAME})?)",
-    f"(generated|references|engines|crates)/{_NAME}/{_NAME}/.+",
+    f"((last-)?generated|references|engines|crates)/{_NAME}/{_NAME}/.+",
     r"(last-)?bundles/\d+/[0-9a-f]{64}",
     rf"(downloads/\d+|twins/(work|images|builds)|crate-builds/{_NAME}-{_HASH})(/.*)?",
     rf"(case-|warm-|{DISCARDED})\w{{8}}/.*",
