@@ -57,13 +57,13 @@ def _run(options: argparse.Namespace, scratch: Path) -> Report:
 
 
 def _find(name: str, setting: Setting, options: argparse.Namespace) -> BenchmarkFinding:
-    if name in ("models", "release", "planted") and not setting.models:
+    if name in ("release", "planted") and not setting.models:
         reason = f"there are no .onnx files in {options.models}. Name a folder with --models."
         return BenchmarkFinding(name, absent=reason)
     benchmark, contestants, finding = BENCHMARKS[name], setting.contestants, BenchmarkFinding(name)
     _say(f"Measuring {name}")
     try:
-        for who in {"models": [CROSSPROOF], "release": [CROSSPROOF, RELEASE]}.get(name, []):
+        for who in (CROSSPROOF, RELEASE) if name == "release" else ():
             smallest = min(setting.models, key=lambda file: file.stat().st_size)
             contestants.passing("warming up", who, models_project(contestants, [smallest]))
         contestants.history.clear()
@@ -98,7 +98,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--cases", type=_positive, default=200, metavar="N", help="node tests; default: 200")
     add("--seed", type=int, default=0, metavar="N", help="of the sample; default: 0")
     add("--cores", type=_positive, metavar="N", help="default: every core")
-    add("--rounds", type=_positive, metavar="N", help="default: 3 for short timed rows, else 1")
+    add("--rounds", type=_positive, metavar="N", help="default: 3, or 1 for a count")
     add(
         "--profile",
         choices=["missed", "all", "none"],

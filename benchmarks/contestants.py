@@ -14,13 +14,14 @@ from benchmarks.baselines.job import VERDICTS
 from benchmarks.cases import CASES
 from benchmarks.errors import Invalid
 from benchmarks.measure import Measurement, measure
-from benchmarks.release import unpack_release
+from benchmarks.release import COMMIT, unpack_commit
 from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET, FetchedTools, program
 
-CROSSPROOF, RELEASE, PLAIN, TUNED = "crossproof", "release", "plain", "tuned"
-MODELS = "models"
+CROSSPROOF, RELEASE, TUNED = "crossproof", "release", "tuned"
+MODELS, KERNEL = "models", "kernel"
 _DEFAULT_INPUT_SETS = {CROSSPROOF: 3, RELEASE: 2}
 _LOG_LINES_SHOWN = 30
+_COMMAND = (sys.executable, "-P", "-m", "crossproof")  # PYTHONPATH says whose.
 
 
 @dataclass(frozen=True)
@@ -109,15 +110,16 @@ class Contestants:
         trace: bool = False,
         memory: bool = False,
     ) -> Attempt:
-        """Test a project, which holds either CASES or MODELS. Each case must get a verdict."""
+        """Test KERNEL, or a project of CASES or MODELS. Each case must get a verdict."""
         if cold:
             self._forget_everything()
-        is_models = (project / MODELS).exists()
+        folder = next((each for each in (MODELS, CASES) if (project / each).exists()), None)
+        is_models = folder != CASES
         is_ours, env = who in (CROSSPROOF, RELEASE), self._env
         verdicts = self._out / ("results.json" if is_ours else VERDICTS)
         verdicts.unlink(missing_ok=True)
         if is_ours:
-            argv, env = self._crossproof(is_models), self._release_env if who == RELEASE else env
+            argv, env = self._crossproof(folder), self._release_env if who == RELEASE else env
         else:
             argv = [sys.executable, "-m", f"benchmarks.baselines.{who}", str(self._commands)]
             argv += [CASES, str(self._out), str(self.cores)]
@@ -126,7 +128,7 @@ class Contestants:
         if not verdicts.exists():
             raise self.invalid(f"{who} exited with status {run.status}, and gave no verdicts")
         attempt = _read_attempt(run, verdicts, is_ours, is_models)
-        planned = len(list((project / (MODELS if is_models else CASES)).iterdir()))
+        planned = len(list((project / folder).iterdir())) if folder else 1
         planned *= len(MODEL_TARGETS) * _DEFAULT_INPUT_SETS[who] if is_models else 1
         if len(attempt.statuses) != planned:
             raise self.invalid(f"{who} gave {len(attempt.statuses)} verdicts on {planned} cases")
@@ -141,11 +143,23 @@ class Contestants:
             raise self.invalid(f"{label} gave no results")
         return list(json.loads(results.read_bytes())["results"])
 
+    def first_nox(self, commit: str) -> Measurement:
+        """With no environment, no store and no cache of pip's, but the machine's own mirrors."""
+        folder = self.new_project("first")
+        clone, label = unpack_commit(commit, folder / "clone"), f"./nox at {commit}"
+        env = {**os.environ, "CROSSPROOF_HOME": str(folder / "home"), "PIP_NO_CACHE_DIR": "1"}
+        run = measure([os.path.realpath(sys.executable), "nox"], clone, env, self._log)
+        if run.status:
+            raise self.invalid(f"{label} exited with status {run.status}")
+        self.history.append((label, run))
+        print(f"  {label}: {run.wall:.2f} s", file=sys.stderr)
+        return run
+
     @cached_property
     def _release_env(self) -> dict[str, str]:
         """Its recipes may differ from today's, so it first fetches its own toolchains."""
-        env = self._env | {"PYTHONPATH": str(unpack_release(self._scratch / RELEASE))}
-        argv = [program("crossproof"), "fetch", "--toolchain=open"]
+        env = self._env | {"PYTHONPATH": str(unpack_commit(COMMIT, self._scratch / RELEASE) / "ci")}
+        argv = [*_COMMAND, "fetch", "--toolchain=open"]
         argv += [f"--target={each}" for each in MODEL_TARGETS]
         if measure(argv, self._scratch, {**os.environ, **env}, self._log).status:
             raise self.invalid("The release could not fetch its toolchains")
@@ -156,11 +170,11 @@ class Contestants:
         ending = self._log.read_text(errors="replace").splitlines()[-_LOG_LINES_SHOWN:]
         return Invalid("\n  ".join([f"{problem}. Its output ended:", *ending]))
 
-    def _crossproof(self, is_models: bool) -> list[str]:
-        targets: Sequence[str] = MODEL_TARGETS if is_models else [NODE_TARGET]
+    def _crossproof(self, folder: str | None) -> list[str]:
+        targets: Sequence[str] = [NODE_TARGET] if folder == CASES else MODEL_TARGETS
         return [
-            *(program("crossproof"), "test", "--offline", "--toolchain=open"),
-            MODELS if is_models else CASES,
+            *(*_COMMAND, "test", "--offline", "--toolchain=open"),
+            *filter(None, [folder]),
             *(f"--target={each}" for each in targets),
             *(f"--out={self._out}", f"--jobs={self.cores}"),
         ]

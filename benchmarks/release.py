@@ -10,12 +10,11 @@ from benchmarks.errors import Invalid
 COMMIT = "2d7da09"
 
 
-def unpack_release(folder: Path) -> Path:
-    """Returns the folder to put on PYTHONPATH."""
+def unpack_commit(commit: str, folder: Path) -> Path:
     repository = Path(__file__).parents[1]
-    archive = subprocess.run(["git", "archive", COMMIT], cwd=repository, capture_output=True)
+    archive = subprocess.run(["git", "archive", commit], cwd=repository, capture_output=True)
     if archive.returncode:
-        raise Invalid(f"This clone lacks commit {COMMIT}. Run `git fetch --unshallow`.")
+        raise Invalid(f"This clone lacks commit {commit}. Run `git fetch --unshallow`.")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
-    return folder / "ci"
+    return folder

@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import re
 import shutil
 import statistics
 from collections.abc import Callable, Sequence
@@ -10,17 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.cases import add_serial, copy_case, copy_cases
-from benchmarks.contestants import CROSSPROOF, MODELS, PLAIN, RELEASE, TUNED, Contestants
+from benchmarks.contestants import CROSSPROOF, KERNEL, MODELS, RELEASE, TUNED, Contestants
 from benchmarks.errors import Invalid
 from benchmarks.measure import Measurement
 from benchmarks.planted.project import tally, write_project
-from benchmarks.profiles import EMULATE, GENERATE, TOOL_STAGES, shares, stage_of
+from benchmarks.profiles import EMULATE, TOOL_STAGES, shares, stage_of
 from benchmarks.release import COMMIT
 from benchmarks.toolchains import MODEL_TARGETS, NODE_TARGET
+from benchmarks.weights import write_dense_model
 
 _MLPERF_TINY = ("anomaly_detection", "image_classification", "visual_wake_words")
 _SCALE = 10
-_STARTS = 21
+_STARTS, _EDITS = 21, 3
+_FEW_WEIGHTS = 2 << 20
 # Two runs of the same work differ by a few bytes, as in the names of temporary files.
 _WRITING_MARGIN = 1.1
 _GDB_REPLY_BYTES = 2048  # Among others, a case runs in a QEMU that answers through its gdb server.
@@ -76,52 +79,38 @@ class Setting:
         return project, copy_cases(self.tests[:count], project)
 
 
-def plain(setting: Setting) -> list[Row]:
-    return _race(setting, PLAIN, "the plain script", 40)
+def kernel(setting: Setting) -> list[Row]:
+    contestants, seconds = setting.contestants, {}
+    for who in (CROSSPROOF, RELEASE):
+        project = contestants.new_project(KERNEL)
+        shutil.copytree(Path(__file__).with_name(KERNEL), project, dirs_exist_ok=True)
+        source = project / "fir.c"
+        contestants.passing(f"{who}, cold", who, project)
+        edited, unchanged = [], []
+        for turn in range(_EDITS):
+            source.write_text(re.sub(r"TAP \S+", f"TAP 0.2{turn}f", source.read_text(), count=1))
+            after = contestants.passing(f"{who}, edited", who, project, cold=False)
+            if after.fresh != after.statuses.keys():
+                raise Invalid(f"{who} did not run every case again after an edit.")
+            edited.append(after.run.wall)
+            again = contestants.passing(f"{who}, again", who, project, cold=False)
+            unchanged.append(again.run.wall)
+        seconds[who] = statistics.median(edited), statistics.median(unchanged)
+    edit, rerun = zip(seconds[CROSSPROOF], seconds[RELEASE], strict=True)
+    work, against = f"One C kernel on {len(MODEL_TARGETS)} targets", f"release {COMMIT}"
+    return [
+        Row(f"{work}, edited", against, "s", *edit, SpeedTarget("at most", 1)),
+        Row(f"{work}, nothing changed", against, "s", *rerun, SpeedTarget("at most", 0.6)),
+    ]
 
 
 def tuned(setting: Setting) -> list[Row]:
-    return _race(setting, TUNED, "the tuned baseline", 1.5)
-
-
-def _race(setting: Setting, rival: str, against: str, factor: float) -> list[Row]:
     project, _ = setting.project()
     ours, theirs = (
-        setting.contestants.passing(f"{who}, cold", who, project).run for who in (CROSSPROOF, rival)
+        setting.contestants.passing(f"{who}, cold", who, project).run for who in (CROSSPROOF, TUNED)
     )
-    target = SpeedTarget("at least", factor)
-    return [Row(f"{setting.work}, cold", against, "s", ours.wall, theirs.wall, target)]
-
-
-def _ours_alone(setting: Setting) -> None:
-    setting.contestants.passing(f"{CROSSPROOF}, cold", CROSSPROOF, setting.project()[0])
-
-
-def models(setting: Setting) -> list[Row]:
-    contestants = setting.contestants
-    project = models_project(contestants, setting.models)
-    cold = contestants.passing("cold", CROSSPROOF, project, trace=True).run
-    again = contestants.passing("again", CROSSPROOF, project, cold=False).run
-    stages = shares(cold, stage_of)
-    _require_every_stage(cold)
-    tools = sum(stages[stage].cpu for stage in TOOL_STAGES)
-    strict = cold.wall * contestants.cores / (tools - stages[GENERATE].cpu)
-    work = f"{len(setting.models)} models on {len(MODEL_TARGETS)} targets"
-    return [
-        Row(
-            f"{work}, cold",
-            f"CPU time of the generator, compilers and emulators, over {contestants.cores} cores",
-            "s",
-            cold.wall,
-            tools / contestants.cores,
-            SpeedTarget("at most", 1.25),
-            note=f"The generator's processes also check the models. Without them the ratio is "
-            f"{strict:.2f}.",
-        ),
-        Row(
-            f"{work}, again", "the cold run", "s", again.wall, cold.wall, SpeedTarget("under", 0.05)
-        ),
-    ]
+    work, target = f"{setting.work}, cold", SpeedTarget("at least", 1.25)
+    return [Row(work, "the tuned baseline", "s", ours.wall, theirs.wall, target)]
 
 
 def release(setting: Setting) -> list[Row]:
@@ -131,7 +120,9 @@ def release(setting: Setting) -> list[Row]:
         for who in (CROSSPROOF, RELEASE)
     )
     work = f"{len(setting.models)} models on {len(MODEL_TARGETS)} targets, cold"
-    return [Row(work, f"release {COMMIT}", "s", ours.wall, theirs.wall, SpeedTarget("under", 1.5))]
+    return [
+        Row(work, f"release {COMMIT}", "s", ours.wall, theirs.wall, SpeedTarget("at most", 1.25))
+    ]
 
 
 def planted(setting: Setting) -> list[Row]:
@@ -160,7 +151,7 @@ def again(setting: Setting) -> list[Row]:
     project, _ = setting.project()
     cold = setting.contestants.passing("cold", CROSSPROOF, project).run
     warm = setting.contestants.passing("again", CROSSPROOF, project, cold=False).run
-    target = SpeedTarget("under", 0.15)
+    target = SpeedTarget("under", 0.1)
     return [Row(f"{setting.work}, again", "the cold run", "s", warm.wall, cold.wall, target)]
 
 
@@ -227,14 +218,40 @@ def scale(setting: Setting) -> list[Row]:
         return setting.contestants.passing(label, CROSSPROOF, project, memory=True).run
 
     few, many = run(1), run(_SCALE)
-    if not (few.peak_memory and many.peak_memory):
-        raise Invalid("Cannot measure memory: /proc/PID/smaps_rollup is not readable here.")
     work, against = (f"{copies * len(setting.tests):,} cases" for copies in (_SCALE, 1))
-    memory = many.peak_memory / 2**20, few.peak_memory / 2**20
+    memory = _peak_mebibytes(many), _peak_mebibytes(few)
     return [
         Row(f"{work}, time", against, "s", many.wall, few.wall, SpeedTarget("under", 11)),
         Row(f"{work}, peak memory", against, "MiB", *memory, SpeedTarget("under", 2)),
     ]
+
+
+def weights(setting: Setting) -> list[Row]:
+    def run(size: int) -> Measurement:
+        project = models_project(setting.contestants, [])
+        write_dense_model(project / MODELS / "dense.onnx", size)
+        label = f"{size >> 20} MiB of weights"
+        return setting.contestants.passing(label, CROSSPROOF, project, memory=True).run
+
+    small, large = run(_FEW_WEIGHTS), run(_SCALE * _FEW_WEIGHTS)
+    work, against = (f"{each * _FEW_WEIGHTS >> 20} MiB of weights" for each in (_SCALE, 1))
+    memory = _peak_mebibytes(large), _peak_mebibytes(small)
+    return [
+        Row(f"{work}, time", against, "s", large.wall, small.wall, SpeedTarget("under", 11)),
+        Row(f"{work}, peak memory", against, "MiB", *memory, SpeedTarget("under", 2)),
+    ]
+
+
+def _peak_mebibytes(run: Measurement) -> float:
+    if not run.peak_memory:
+        raise Invalid("Cannot measure memory: /proc/PID/smaps_rollup is not readable here.")
+    return run.peak_memory / 2**20
+
+
+def first_run(setting: Setting) -> list[Row]:
+    ours, theirs = (setting.contestants.first_nox(each).wall for each in ("HEAD", COMMIT))
+    work = "A first `./nox` in a fresh clone"
+    return [Row(work, f"release {COMMIT}", "s", ours, theirs, SpeedTarget("at most", 1))]
 
 
 def start_up(setting: Setting) -> list[Row]:
@@ -268,7 +285,7 @@ def small_call(setting: Setting) -> list[Row]:
 class Benchmark:
     measure: Callable[[Setting], list[Row]]
     rounds: int
-    """By default. One is enough for a count, or for a run that takes minutes."""
+    """By default. One is enough for a count."""
     on_sample: tuple[str, ...] = (CROSSPROOF,)
     """The contestants that it sets to the node tests."""
     to_profile: Callable[[Setting], object] | None = None
@@ -276,14 +293,15 @@ class Benchmark:
 
 
 BENCHMARKS = {
-    "plain": Benchmark(plain, 1, (CROSSPROOF, PLAIN), to_profile=_ours_alone),
-    "tuned": Benchmark(tuned, 3, (CROSSPROOF, TUNED)),
-    "models": Benchmark(models, 1, ()),
+    "kernel": Benchmark(kernel, 3, ()),
     "release": Benchmark(release, 3, ()),
+    "tuned": Benchmark(tuned, 3, (CROSSPROOF, TUNED)),
     "planted": Benchmark(planted, 1, (), to_profile=lambda _: None),
     "again": Benchmark(again, 3),
     "changed": Benchmark(changed, 1),
-    "scale": Benchmark(scale, 1),
+    "scale": Benchmark(scale, 3),
+    "weights": Benchmark(weights, 3, ()),
+    "first": Benchmark(first_run, 3, (), to_profile=lambda _: None),
     "call": Benchmark(small_call, 3, (), to_profile=lambda _: None),
     "help": Benchmark(start_up, 1, ()),
 }

@@ -19,10 +19,7 @@ class Sample:
 
 
 def draw(contestants: Contestants, suite: Sequence[Path], count: int, seed: int) -> Sample:
-    """The first `count` tests of a seeded shuffle that all pass. Their speed plays no part.
-
-    The tuned baseline answers for the plain one, which makes the same C far more slowly.
-    """
+    """The first `count` tests of a seeded shuffle that all pass. Their speed plays no part."""
     waiting = random.Random(seed).sample(sorted(suite), len(suite))
     sample = Sample()
     while missing := count - len(sample.tests):

@@ -74,7 +74,6 @@ def fetch_tools() -> FetchedTools:
         libraries=toolchain.expand(target.toolchain.libraries),
         # A Cortex-M finds its entry point in the vector table.
         emulator=emulator.command(IMAGE, 0, arguments),
-        generator=program("emx-onnx-cgen"),
         ninja=by_name["ctest"].paths["ninja"],
         ctest=by_name["ctest"].paths["ctest"],
     )

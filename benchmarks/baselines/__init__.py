@@ -1,4 +1,4 @@
-"""The scripts that crossproof is measured against.
+"""The script that crossproof is measured against.
 
-Neither imports crossproof, whose start-up is not theirs to pay for.
+It does not import crossproof, whose start-up is not its to pay for.
 """

@@ -20,7 +20,6 @@ class Commands:
     libraries: list[str]
     emulator: list[str]
     """Runs the image in the current folder."""
-    generator: str
     ninja: str
     ctest: str
 
