@@ -19,6 +19,10 @@ def difference(actual, expected, dtype="float32", step=None, **tolerance):
     return compare_tensor(*arrays, Tolerance(**tolerance), step)[0]
 
 
+def test_a_scalar_has_a_position():
+    assert "[0] is 1, expected 2" in difference(1, 2, "int32")
+
+
 @st.composite
 def any_tensor(draw):
     dtype = numpy_dtype(draw(st.sampled_from(sorted(DTYPE_CODES))))

@@ -119,7 +119,7 @@ def are_identical(one: Sequence[Array], other: Sequence[Array]) -> bool:
 
 
 def position_text(array: Array, flat: int) -> str:
-    return ", ".join(map(str, np.unravel_index(flat, array.shape)))
+    return ", ".join(map(str, np.unravel_index(flat, array.shape or (1,))))
 
 
 def element_text(array: Array, flat: int) -> str:
