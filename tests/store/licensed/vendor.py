@@ -53,7 +53,7 @@ class Vendor:
         values = {f"memory.{name}": str(size) for name, size in stand_in.memory.items()}
         for tool in stand_in.tools:
             values |= {f"{tool}.{name}": path for name, path in install(tool).paths.items()}
-        cc = expand_all([stand_in.cc, *stand_in.flags], values)
+        cc = expand_all([stand_in.cc, *stand_in.flags, *stand_in.source_flags], values)
         cxx = expand_all([stand_in.cxx, *stand_in.flags, *stand_in.cxxflags], values)
         includes = [
             *expand_all(stand_in.include_dirs, values),
