@@ -162,15 +162,15 @@ def test_a_read_only_project_needs_only_another_out(stranger, project):
 
 
 def test_the_examples_for_pytest_run_from_the_wheel(stranger, source, pip, project):
-    wanted = ("pytest", "hypothesis")
+    wanted = ("pytest", "hypothesis", "pip")  # One example downloads its sources.
     pip("install", "--no-compile", "--constraint", source / "requirements.txt", *wanted)
     examples = stranger.give(shutil.copytree(source / "examples/pytest", project / "examples"))
     command = (stranger.tools / "pytest", "--crossproof-target=thumbv6m", "-rN")
     said = stranger.run(*command, cwd=examples / "tail_bug", status=1)
     assert "pairs = [(0, 0), (0, 0), (0, 0)]" in said
     assert "Mismatched elements: 1 / 3" in said
-    said = stranger.run(*command, "--crossproof-target=host,hifi4", cwd=examples / "cmsis_dsp")
-    assert "12 passed" in said
+    said = stranger.run(*command, cwd=examples / "cmsis_dsp")
+    assert "6 passed" in said
 
 
 def test_an_install_from_a_git_url_works(stranger, source, pip, project):

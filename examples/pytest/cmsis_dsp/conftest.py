@@ -1,6 +1,6 @@
+import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -22,8 +22,7 @@ def cmsis_folder(pytestconfig):
             pin = Path(__file__).with_name("source.txt")
             download = ["download", "--no-deps", "--no-binary=cmsisdsp", "--requirement", pin]
             subprocess.run([sys.executable, "-m", "pip", *download], cwd=scratch, check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
-                archive.extractall(scratch, filter="data")
+            shutil.unpack_archive(next(Path(scratch).glob("*.tar.gz")), scratch)
             next(Path(scratch).glob("cmsisdsp-*/")).rename(cache / "1.10.3")
     return cache / "1.10.3"
 
