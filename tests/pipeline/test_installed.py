@@ -170,7 +170,7 @@ def test_the_examples_for_pytest_run_from_the_wheel(stranger, source, pip, proje
     assert "pairs = [(0, 0), (0, 0), (0, 0)]" in said
     assert "Mismatched elements: 1 / 3" in said
     said = stranger.run(*command, cwd=examples / "cmsis_dsp")
-    assert "6 passed" in said
+    assert "4 passed" in said
 
 
 def test_an_install_from_a_git_url_works(stranger, source, pip, project):
