@@ -22,6 +22,7 @@ from crossproof.workspace.workspace import new_workspace
 
 NODE_TARGET = "thumbv6m"
 MODEL_TARGETS = (NODE_TARGET, "hifi4", "vision")
+_FOR_OWN_CODE = ("host-gcc", "native", "valgrind")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def fetch_tools() -> FetchedTools:
     workspace = new_workspace(Path(), None, Progress())
     targets = plan_targets(project, Request(targets=MODEL_TARGETS, toolchain="open"))
     fetched = fetch_targets(workspace, project.catalog, targets)
-    fetched |= fetch_recipes(workspace, project.catalog, ["ctest"])
+    fetched |= fetch_recipes(workspace, project.catalog, ["ctest", *_FOR_OWN_CODE])
     installs = installed(fetched, fetched)
     if isinstance(installs, Failure):
         raise Invalid(installs.message)
