@@ -10,11 +10,12 @@ from crossproof.base.roots import Roots
 from crossproof.formats.bundle.archive import BundleFiles, write_bundle
 from crossproof.formats.bundle.manifest import Manifest
 from crossproof.plan.cases import PlannedTarget
+from crossproof.workspace.output.layout import BUNDLES
 from crossproof.workspace.workspace import Workspace
 
 
 def bundle_path(workspace: Workspace, target: PlannedTarget) -> Path:
-    return workspace.out / "bundles" / f"{target.name}.tar.gz"
+    return workspace.out / BUNDLES / f"{target.name}.tar.gz"
 
 
 def set_aside_bundle(workspace: Workspace, path: Path) -> None:

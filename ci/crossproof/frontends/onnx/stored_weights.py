@@ -5,17 +5,12 @@ from typing import BinaryIO
 
 import numpy as np
 
+from crossproof.frontends import c_values
 from crossproof.tensors.spec import Array
 
 _BYTES_A_LINE, _LINES_AT_ONCE = 64, 4096
 # Each byte's spelling, padded with zeroes.
-_SPELLINGS = np.array(
-    [
-        bytes([byte]) if 0x20 <= byte < 0x7F and byte not in b'"\\?' else b"\\%03o" % byte
-        for byte in range(256)
-    ],
-    "S4",
-)
+_SPELLINGS = np.array([c_values.string(bytes([byte]))[1:-1] for byte in range(256)], "S4")
 
 
 @dataclass(frozen=True)
