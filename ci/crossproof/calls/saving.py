@@ -113,15 +113,14 @@ def _manifest(library: BuiltLibrary, work: Runnable) -> Manifest:
     case, target = library.case, library.case.target
     packages = {each.name: each.packages for each in library.tools}
     digest = hashlib.sha256(work.model_dump_json().encode()).hexdigest()
-    stand_in_for = target.toolchain.stand_in_for
     return Manifest(
         made_by=f"crossproof {version('crossproof')}",
         target=target.name,
         record=TargetRecord(
             toolchain=target.kind,
             toolchain_reason=target.reason,
-            stand_in_for=stand_in_for,
-            stand_in_notes={target.name: target.toolchain.note} if stand_in_for else {},
+            stand_in_for=target.toolchain.stand_in_for,
+            stand_in_notes=target.stand_in_notes,
             built_with=built_with(library.image.path, packages.values()),
             plan=PlanRecord(digest=digest, cases=(case.id,)),
         ),

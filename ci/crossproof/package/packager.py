@@ -63,7 +63,7 @@ class _Packer:
     def write(self, target: PlannedTarget) -> Manifest:
         cases = [case for case in self._plan.cases if case.target is target]
         files = BundleFiles()
-        notes = {target.name: target.toolchain.note} if target.toolchain.stand_in_for else {}
+        notes = target.stand_in_notes
         for program in (case.program for case in cases):
             if program.runner.stand_in_for:
                 notes[program.runner_name] = program.runner.note

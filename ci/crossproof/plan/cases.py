@@ -34,6 +34,11 @@ class PlannedTarget:
         return self.definition.toolchains[self.kind]
 
     @property
+    def stand_in_notes(self) -> dict[str, str]:
+        """By its name, what is not real about it. Empty if all is."""
+        return {self.name: self.toolchain.note} if self.toolchain.stand_in_for else {}
+
+    @property
     def folder(self) -> str:
         return f"{self.name}+{self.variant}" if self.variant else self.name
 

@@ -119,7 +119,7 @@ class ConfigFile(pytest.File):
             self._outcomes[item.case] = _Outcome(result, log, line)
         notes = self.project.reports.note
         for record in results.targets.values():
-            notes(f"{name} is a stand-in: {note}" for name, note in record.stand_in_notes.items())
+            notes(sentences.stand_in_line(*each) for each in record.stand_in_notes.items())
         notes(f"{e.name}: {text}" for e in results.results for text in sentences.waivers(e))
 
 

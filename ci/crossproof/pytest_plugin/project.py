@@ -26,6 +26,7 @@ from crossproof.plan.cases import PlannedTarget
 from crossproof.plan.planner import Request, plan_targets
 from crossproof.pytest_plugin.calling_tests import CallingTests
 from crossproof.pytest_plugin.reports import Reports
+from crossproof.report.sentences import stand_in_line
 from crossproof.report.text import printable
 from crossproof.workspace.workspace import Workspace, new_workspace
 
@@ -167,7 +168,6 @@ def _is_stand_in(target: PlannedTarget) -> bool:
 
 
 def _notes(target: PlannedTarget) -> Iterator[str]:
-    if _is_stand_in(target):
-        yield f"{target.name} is a stand-in: {target.toolchain.note}"
+    yield from itertools.starmap(stand_in_line, target.stand_in_notes.items())
     if target.reason:
         yield f"{target.name} used its {target.kind} toolchain: {target.reason}."

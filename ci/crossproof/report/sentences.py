@@ -76,6 +76,10 @@ def _models(results: Iterable[Result]) -> list[str]:
     ]
 
 
+def stand_in_line(name: str, note: str) -> str:
+    return f"{name} is a stand-in: {note}"
+
+
 def stand_in_label(result: Result) -> str:
     """Empty, or a remark to put after the case's name."""
     if result.stand_in_for:
@@ -109,7 +113,7 @@ def notes(results: Results) -> list[str]:
     used = {*results.targets, *(each.runner for each in results.results)}
     for target, record in results.targets.items():
         stand_ins = record.stand_in_notes.items()
-        lines += [f"{name} is a stand-in: {note}" for name, note in stand_ins if name in used]
+        lines += [stand_in_line(name, note) for name, note in stand_ins if name in used]
         if record.toolchain_reason:
             lines.append(
                 f"{target} used its {record.toolchain} toolchain: {record.toolchain_reason}."
