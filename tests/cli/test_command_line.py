@@ -115,6 +115,13 @@ def test_the_default_session_runs_the_tests_and_fails_with_them(project):
     (project / "k.c").write_text("void kernel(const int *x, int *y) { *y = sizeof(long); }")
     done = nox(project)
     assert (done.returncode, "mismatch ones" in done.stdout) == (1, True), done.stderr
+    assert "$ cd " not in done.stderr and "not cached" not in done.stderr
+
+
+def test_a_verbose_session_shows_each_line_once(project):
+    (project / "noxfile.py").write_text("import crossproof\ncrossproof.add_sessions()\n")
+    done = nox(project, "-s", "build-target", "--", "hifi4", "--verbose")
+    assert done.stderr.count("rm -rf") == 1, done.stderr
 
 
 def test_a_session_keeps_the_exit_status():

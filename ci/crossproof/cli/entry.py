@@ -76,15 +76,17 @@ def _dispatch(arguments: Namespace) -> int:
 def _verbose(asked: bool) -> Iterator[None]:
     """Shows our own loggers alone: those of other libraries would show credentials."""
     logger, handler = logging.getLogger("crossproof"), _StandardError()
-    level = logger.level
-    if asked:
-        logger.addHandler(handler)
-        logger.setLevel(logging.DEBUG)
+    level, propagates = logger.level, logger.propagate
+    # nox logs everything, through a handler that hides no secret.
+    logger.setLevel(logging.DEBUG if asked else logging.WARNING)
+    logger.propagate = False
+    logger.addHandler(handler)
     try:
         yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+        logger.propagate = propagates
 
 
 class _StandardError(logging.Handler):
