@@ -66,6 +66,18 @@ def test_weights_stay_in_flash(mixed):
     assert metrics["ram"] < 16 * 1024
 
 
+def test_a_change_to_one_large_weight_reaches_every_image(tmp_path):
+    weights = np.random.default_rng(0).normal(0, 0.1, (64, 256)).astype(np.float32)
+    write_project(tmp_path, {"targets": [*TARGETS, "host"], "inputs": "ones", "models": "m.onnx"})
+    for _ in range(2):
+        weights[-1, -1] += 1
+        model = parse("(float[1,64] x) => (float[1,256] y) { y = MatMul(x, w) }", w=weights)
+        onnx.save(model, tmp_path / "m.onnx")
+        run = crossproof(tmp_path, "test", "--verbose")
+        assert run.status == 0, run.text
+        assert "go unlisted" not in run.text
+
+
 def test_each_call_of_a_model_is_traced_like_the_first(tmp_path):
     model = parse("(float[2] x) => (float[2] y) { a = Neg(x) y = Abs(a) }")
     onnx.save(model, tmp_path / "two.onnx")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 import yaml
 
@@ -13,7 +14,7 @@ from crossproof.config.project import Model
 from crossproof.config.runner import Runner
 from crossproof.formats.jobs import ANSWER_FILE, JOB_FILE, Prepared, PrepareJob, Refusal
 from tests.frontends.onnx.making import parse, prepared, saved, with_external_weights
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, install
 
 DYNAMIC = "(float[N,?] x, float[N,1] b) => (float[N,?] y) { y = Add(x, b) }"
 SCALE, ZERO = np.array(0.25, np.float32), np.array(0, np.int8)
@@ -128,6 +129,25 @@ def test_large_weights_are_compact(tmp_path):
     model = "(float[1,16,1,1] x) => (float[1,256,1,1] y) { y = Conv(x, w) }"
     prepared(tmp_path, parse(model, w=weights))
     assert sum(file.stat().st_size for file in tmp_path.glob("*.[ch]")) < 4.5 * weights.nbytes
+
+
+def test_the_largest_weights_do_not_go_through_the_compiler(tmp_path):
+    weights = np.random.default_rng(0).normal(size=(256, 256)).astype(np.float32)
+    model = "(float[1,256] x) => (float[1,256] y) { y = MatMul(x, w) }"
+    assert prepared(tmp_path, parse(model, w=weights)).sources == ("model.c", "model_weights.s")
+    assert sum(file.stat().st_size for file in tmp_path.glob("*.[chs]")) < weights.nbytes / 10
+
+
+@pytest.mark.parametrize("operator", ["Expm1", "Log1p"])
+def test_the_code_declares_what_it_calls(tmp_path, operator):
+    model = parse("(float[2] x) => (float[2] y) { y = Neg(x) }")
+    model.graph.node[0].op_type = operator
+    model.opset_import[0].version = onnx.defs.get_schema(operator).since_version
+    prepared(tmp_path, model)
+    headers = f"-I{REPOSITORY}/runners/harness/include"
+    compiler = install("host-gcc").paths
+    flags = [f"--sysroot={compiler['sysroot']}", "-fsyntax-only", "-Werror", headers]
+    subprocess.run([compiler["cc"], *flags, tmp_path / "model.c"], check=True)
 
 
 def test_command_gives_the_same_files_whatever_came_before(tmp_path):

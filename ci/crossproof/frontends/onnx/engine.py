@@ -6,17 +6,18 @@ from importlib import resources
 from pathlib import Path
 
 from crossproof.frontends.engine_source import buffer_arguments, engine_source, type_initializer
+from crossproof.frontends.onnx import stored_weights
 from crossproof.frontends.onnx.emx.generator import ENTRY_POINT, Generated
 from crossproof.frontends.onnx.halves import HALF_DTYPES
 from crossproof.frontends.onnx.memory import ALIGNMENT
 from crossproof.tensors.spec import Signature
 
-SOURCE = "model.c"
-_WEIGHTS = "model_weights.h"
+_SOURCE = "model.c"
 HALF_HEADER = "crossproof_half.h"
 INTEGER_HEADER = "crossproof_integer.h"
 
 _PREAMBLE = """\
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -36,27 +37,19 @@ _PREAMBLE = """\
 #define EMX_NODE_FN static __attribute__((noinline, noclone))
 #endif
 """
-_LITTLE_ENDIAN = """\
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "The weights are stored as little-endian bytes."
-#endif
-"""
 
 
 def write_engine(
     folder: Path, signature: Signature, generated: Generated | None, headers: Sequence[str]
-) -> None:
-    """`generated` is None for a model whose outputs have no elements."""
-    preamble = [_PREAMBLE]
+) -> tuple[str, ...]:
+    """Gives the sources' names. `generated` is None for a model whose outputs have no elements."""
+    preamble, sources = [_PREAMBLE], [_SOURCE]
     for name in headers:
         (folder / name).write_bytes(resources.files(__package__).joinpath(name).read_bytes())
         preamble.append(f'#include "{name}"')
     if generated and generated.weights:
-        with (folder / _WEIGHTS).open("wb") as file:
-            file.write(_LITTLE_ENDIAN.encode())
-            for each in generated.weights:
-                each.write(file)
-        preamble.append(f'#include "{_WEIGHTS}"')
+        sources += stored_weights.write_weights(folder, generated.weights)
+        preamble.append(f'#include "{stored_weights.HEADER}"')
     if generated and generated.traced:
         preamble.append(_tracer(generated))
     opening = ""
@@ -69,7 +62,8 @@ def write_engine(
     statements = _run(signature) if generated else ["(void)crossproof_outputs;"]
     body = "\n".join(f"    {statement}" for statement in statements)
     source = engine_source(signature, preamble="\n".join(preamble), body=body, opening=opening)
-    (folder / SOURCE).write_text(source, encoding="utf-8")
+    (folder / _SOURCE).write_text(source, encoding="utf-8")
+    return tuple(sources)
 
 
 def _tracer(generated: Generated) -> str:

@@ -10,7 +10,7 @@ from crossproof.base.wording import at_most, counted
 from crossproof.formats.jobs import LayerReference, Prepared, PrepareJob
 from crossproof.frontends.onnx.data_dependent_shapes import data_dependent_nodes
 from crossproof.frontends.onnx.emx.generator import Generated, GeneratorRefusal, generate
-from crossproof.frontends.onnx.engine import HALF_HEADER, INTEGER_HEADER, SOURCE, write_engine
+from crossproof.frontends.onnx.engine import HALF_HEADER, INTEGER_HEADER, write_engine
 from crossproof.frontends.onnx.expansion import expand_operators
 from crossproof.frontends.onnx.fixed_outputs import fixed_outputs
 from crossproof.frontends.onnx.graphs import Index, describe_node
@@ -95,10 +95,9 @@ def prepare(job: PrepareJob, folder: Path) -> Prepared:
         stored = "".join(f"\n{each.symbol} = {{" for each in generated.weights)
         network = with_memory(network, generated.arena, generated.code + stored, old_names)
     headers = [HALF_HEADER] * bool(halves) + [INTEGER_HEADER] * bool(groups)
-    write_engine(folder, signature, generated, headers)
     return Prepared(
         signature=signature,
-        sources=(SOURCE,),
+        sources=write_engine(folder, signature, generated, headers),
         reads=tuple(map(str, weight_files)),
         warnings=tuple(warnings),
         network=network,

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from crossproof.frontends import c_values
 from crossproof.frontends.tflite.lowering.operands import Structs
 from crossproof.tensors.spec import Array
 
-_BYTES_A_LINE = 1024
-_ESCAPES = np.array([f"\\{byte:o}" for byte in range(256)], object)
 _C_TYPES = {"float32": "float", "float64": "double", "bool": "bool"}
 
 
@@ -30,7 +29,7 @@ class Constants:
                 f"static const union {{ unsigned char bytes[{len(content)}]; "
                 f"{c_type} values[{array.size}]; }}\n"
                 f"{name} __attribute__((aligned({max(alignment, array.itemsize)}))) = "
-                f"{{\n{_string(content)}}};"
+                f"{{\n{c_values.long_string(content)}}};"
             )
         return f"{self._names[key]}.values"
 
@@ -56,10 +55,3 @@ def braced(items: Iterable[object]) -> str:
 def pointer_to(c_type: str, items: Iterable[object]) -> str:
     listed = list(items)
     return f"({c_type}[]){braced(listed)}" if listed else "NULL"
-
-
-def _string(content: bytes) -> str:
-    escapes = _ESCAPES[np.frombuffer(content, np.uint8)]
-    starts = range(0, len(content), _BYTES_A_LINE)
-    lines = ("".join(escapes[at : at + _BYTES_A_LINE]) for at in starts)
-    return "\n".join(f'"{line}"' for line in lines)

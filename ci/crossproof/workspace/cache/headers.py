@@ -11,12 +11,15 @@ from crossproof.execute.step import Step
 # Each begins with plain text, which makes a search of a model's weights many times faster.
 _UNLISTED = (
     re.compile(rb"__(?:has_include|has_embed|(?:DATE|TIME|TIMESTAMP)__)"),
-    re.compile(rb"\.(?i:incbin|include\b)"),
+    re.compile(rb'\.(?i:incbin(?! "[\w.-]+"\n)|include\b)'),
 )
+_EMBEDDED = re.compile(rb'\.(?i:incbin) "([\w.-]+)"\n')
 _WORD = re.compile(r"(?:\\[ #]|\S)+")
 _SEARCH_FLAGS = ("-iquote", "-isystem", "-idirafter", "-I")
 _FORCING_FLAGS = ("-include", "-imacros")
 _PRECOMPILED = ".gch"
+_NOT_PREPROCESSED = ".s"
+"""Such a source has no headers, and the compiler writes no list."""
 
 
 def discovered_inputs(step: Step) -> list[str] | None:
@@ -25,9 +28,11 @@ def discovered_inputs(step: Step) -> list[str] | None:
     Files inside a toolchain are left out, since its digest covers them. None means unknown.
     """
     assert step.depfile is not None
+    sources = [str(each) for each in step.inputs or () if each.suffix == _NOT_PREPROCESSED]
     tools = tuple(f"{root}/" for root in step.tools)
     try:
-        listed = [os.path.join(step.cwd, name) for name in _parse(step.depfile)]  # noqa: PTH118
+        named = sources if sources and not step.depfile.exists() else _parse(step.depfile)
+        listed = [os.path.join(step.cwd, name) for name in named]  # noqa: PTH118
         read = [path for path in listed if not path.startswith(tools)]
         texts = [*map(os.fsencode, step.argv), *(Path(path).read_bytes() for path in read)]
         if any(pattern.search(text) for pattern in _UNLISTED for text in texts):
@@ -35,6 +40,13 @@ def discovered_inputs(step: Step) -> list[str] | None:
     except OSError:
         return None
     searched = [os.path.join(step.cwd, folder) for folder in _search_folders(step.argv)]  # noqa: PTH118
+    embedded = [
+        [f"{folder}/{name.decode()}" for folder in (step.cwd, *searched)]
+        for text in texts
+        for name in _EMBEDDED.findall(text)
+    ]
+    if not all(any(map(os.path.isfile, places)) for places in embedded):
+        return None
     # A name in quotes is looked for beside the file that includes it, before anywhere else.
     own = {folder for folder in searched if not f"{folder}/".startswith(tools)}
     if any(argument.startswith(_FORCING_FLAGS) for argument in step.argv):
@@ -42,6 +54,7 @@ def discovered_inputs(step: Step) -> list[str] | None:
     own |= {path.rpartition("/")[0] for path in read}
     names = {name for path in listed for name in _names_for(path, [*searched, *own], tools)}
     rivals = {f"{folder}/{name}" for folder in own for name in names}
+    rivals.update(*embedded)
     return sorted({*read, *rivals, *(path + _PRECOMPILED for path in read)})
 
 
