@@ -3,7 +3,8 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import attrgetter
 
 from crossproof.build.probes.executable import Executable
 from crossproof.build.probes.instruction_sets import (
@@ -22,6 +23,7 @@ from crossproof.build.probes.xtensa import CALL0
 
 BY_ELF_MACHINE = {ARM: THUMB, RISCV: RV32, XTENSA: CALL0}
 
+_STOP = attrgetter("stop")
 _CALIBRATION = "crossproof_make_frame"
 _FIRST_THUNK = "crossproof_call_0"  # Only in a library, which has no engine.
 # A trap inside an exception handler is fatal. Handlers run the start-up code and these functions,
@@ -71,12 +73,15 @@ def _reached_from_helpers(
     first, ends = end_of_handlers(image), dict(pairwise([*starts, 1 << 32]))
     waiting = [address for name in _HELPERS for address in image.functions_named(name)]
     reached: set[int] = set()
+    runs = sorted(runs, key=_STOP)
     while waiting:
         function = waiting.pop()
         if function in reached or function not in ends or function < first:
             continue
         reached.add(function)
-        for run in runs:
+        for run in islice(runs, bisect_right(runs, function, key=_STOP), None):
+            if run.start >= ends[function]:
+                break
             start, stop = max(run.start, function), min(run.stop, ends[function])
             if start < stop:
                 waiting += instruction_set.jumps(image.read(start, stop - start), start)

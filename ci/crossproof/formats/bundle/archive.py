@@ -31,7 +31,7 @@ _GZIP = b"\x1f\x8b"
 _MANIFEST = "manifest.json"
 _CHECKSUM = "manifest.sha256"
 _FILE = re.compile(r"files/([0-9a-f]{64})")
-_GZIP_LEVEL = 1  # On images, level 3 saves 2% and takes a quarter longer.
+_GZIP_LEVEL = 1
 _FETCH_AGAIN = "Download or package the bundle again."
 
 
@@ -62,12 +62,14 @@ class Bundle:
 
 def write_bundle(path: Path, manifest: Manifest, files: BundleFiles) -> None:
     """The bytes depend on the content alone: no times, owners or local names."""
+    from isal.igzip import IGzipFile
+
     text = manifest.model_dump_json(indent=1).encode() + b"\n"
     checksum = f"{hashlib.sha256(text).hexdigest()}  {_MANIFEST}\n".encode()
     images = {case.work.image.file for case in manifest.cases if hasattr(case.work, "image")}
     with (
         replacing(path) as raw,
-        gzip.GzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) as compressed,
+        IGzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) as compressed,
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.USTAR_FORMAT) as archive,
     ):
         _add(archive, _MANIFEST, io.BytesIO(text), 0o644)
