@@ -20,7 +20,7 @@ from crossproof.plan.selection import EVERYTHING
 from crossproof.replay.sources import open_bundles
 from crossproof.run.bundles import RunOptions, collect, run_bundles
 from crossproof.run.emulator import checked_launcher
-from crossproof.workspace.fetch import Fetched, fetch_recipes
+from crossproof.workspace.fetch import Fetched, fetch_recipes, fetching_ahead, installed
 from crossproof.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -74,7 +74,10 @@ def build_plan(workspace: Workspace, plan: Plan) -> "Images":
         return build.wait_for_images()
 
 
-def package_plan(workspace: Workspace, plan: Plan) -> dict[Path, Manifest]:
+def package_plan(
+    workspace: Workspace, plan: Plan, *, will_run: bool = False
+) -> dict[Path, Manifest]:
+    """With `will_run`, the emulators are fetched during the build."""
     from crossproof.build.builder import building
     from crossproof.package.host_runs import emulator_choice
     from crossproof.package.packager import package
@@ -84,14 +87,22 @@ def package_plan(workspace: Workspace, plan: Plan) -> dict[Path, Manifest]:
         checked_launcher(catalog, emulator_choice(target))
         set_aside_bundle(workspace, bundle_path(workspace, target))
     fetched = _fetch_for_packaging(workspace, plan)
-    with building(workspace, plan, fetched, references=True) as build:
+    running = dict.fromkeys(case.target for case in plan.cases if will_run and not case.skip)
+    emulators = {
+        each.toolchain.emulator.recipe
+        for each in running
+        if not isinstance(installed(fetched, each.toolchain.tools), Failure)
+    }
+    with (
+        fetching_ahead(workspace, catalog, sorted(emulators - fetched.keys())),
+        building(workspace, plan, fetched, references=True) as build,
+    ):
         return package(workspace, plan, fetched, build)
 
 
 def run_plan(workspace: Workspace, plan: Plan, *, profile: bool = False) -> Results:
-    bundles = tuple(
-        map(str, up_to_date_bundles(workspace, plan, partial(package_plan, workspace, plan)))
-    )
+    package = partial(package_plan, workspace, plan, will_run=True)
+    bundles = tuple(map(str, up_to_date_bundles(workspace, plan, package)))
     return replay(
         workspace,
         ReplayRequest(

@@ -44,6 +44,7 @@ class Stranger:
     def run(self, *argv, cwd=None, status=0):
         done = self._run(argv, cwd)
         assert done.returncode == status, done.stdout + done.stderr
+        self.last_stderr = done.stderr
         return done.stdout
 
     def python(self):
@@ -138,6 +139,7 @@ def test_one_command_fetches_all_and_tests_a_model(stranger, project):
     said = stranger.run(stranger.tools / "crossproof", "test", "model.onnx", cwd=project)
     assert "9 cases: 9 pass" in said
     assert list(stranger.home.glob(".cache/crossproof/toolchains/*/arm-gcc-*"))
+    assert stranger.last_stderr.index("Downloading qemu") < stranger.last_stderr.index("Packaging")
 
 
 def test_every_session_works_from_a_users_noxfile(stranger, project):

@@ -22,7 +22,12 @@ def wait_after_background(workspace, work, started):
         started.wait()
 
 
-@pytest.mark.parametrize("wait", [wait_in_each, wait_after_background])
+def wait_after_beside(workspace, work, started):
+    with workspace.beside(work):
+        started.wait()
+
+
+@pytest.mark.parametrize("wait", [wait_in_each, wait_after_background, wait_after_beside])
 def test_a_signal_that_a_worker_thread_takes_still_ends_the_children(tmp_path, wait):
     workspace, cancelled, started = new_workspace(tmp_path, 1, Progress()), [], threading.Event()
 

@@ -22,7 +22,6 @@ from crossproof.run.device import device_for
 from crossproof.run.emulator import checked_launcher, find_emulator
 from crossproof.run.fresh_process import can_confine
 from crossproof.run.profiling.counting import can_count, profiled
-from crossproof.run.profiling.plugin import build_plugin
 from crossproof.run.standalone.case import run_standalone_case
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
@@ -66,8 +65,11 @@ def run_bundles(
     }
 
     running = (each for each in devices.values() if not isinstance(each, Failure))
-    wants_plugin = options.profile and any(map(can_count, running))
-    plugin = build_plugin(workspace, catalog) if wants_plugin else None
+    plugin = None
+    if options.profile and any(map(can_count, running)):
+        from crossproof.run.profiling.plugin import build_plugin  # It imports the build stage.
+
+        plugin = build_plugin(workspace, catalog)
 
     def judged(bundle: Bundle, case: BundledCase) -> tuple[Result, str]:
         if isinstance(case.work, Failure):

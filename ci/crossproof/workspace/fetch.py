@@ -1,6 +1,7 @@
 """The fetch stage: puts recipes in the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.catalog import Catalog
@@ -22,6 +23,20 @@ def fetch_recipes(workspace: Workspace, catalog: Catalog, names: Iterable[str]) 
             return Failure.from_error(error)
 
     return workspace.each("", fetch, recipes)
+
+
+@contextmanager
+def fetching_ahead(workspace: Workspace, catalog: Catalog, names: Iterable[str]) -> Iterator[None]:
+    """Fetch during the block. The stage that needs a recipe asks again, and reports any failure."""
+    recipes = {name: catalog.recipes[name] for name in names}
+
+    def fetch() -> None:
+        for name, recipe in recipes.items():
+            with suppress(EnvironmentFailure):
+                workspace.store.ensure(name, recipe)
+
+    with workspace.beside(fetch):
+        yield
 
 
 def installed(fetched: Fetched, names: Iterable[str]) -> list[Installation] | Failure:

@@ -131,6 +131,13 @@ class Workspace:
             yield lambda work: futures.append(self.workers.submit(work, low_priority=True))
 
     @contextmanager
+    def beside(self, work: Callable[[], object]) -> Iterator[None]:
+        """For work that mostly waits, and so takes no worker. The block ends once it has."""
+        with ThreadPoolExecutor(1) as pool, self._cancel_on_exit(futures := [pool.submit(work)]):
+            yield
+            next(as_completed(futures)).result()
+
+    @contextmanager
     def _cancel_on_exit(self, futures: Collection[Future[R]]) -> Iterator[None]:
         """Work that has not started is dropped. After an error, running children are ended too."""
         try:
