@@ -17,7 +17,7 @@ def _run_tool(session: nox.Session, module: str, *arguments: str) -> None:
     mark = Path(sys.prefix, "crossproof-tools")
     with FileLock(f"{mark}.lock"):
         if not mark.exists():
-            install = ("pip", "install", "--quiet", "--disable-pip-version-check")
+            install = ("pip", "install", "--quiet", "--no-compile", "--disable-pip-version-check")
             session.run(sys.executable, "-m", *install, "--requirement", "requirements.txt")
             mark.touch()
     session.run(sys.executable, "-m", module, *arguments)
@@ -30,13 +30,19 @@ def _pytest(session: nox.Session, marks: str) -> None:
 @nox.session(python=False, default=False)
 def tests(session: nox.Session) -> None:
     """Run crossproof's own tests, on real compilers and emulators."""
-    _pytest(session, "not slow")
+    _pytest(session, "not slow and not exhaustive")
 
 
 @nox.session(name="tests-slow", python=False, default=False)
 def tests_slow(session: nox.Session) -> None:
     """Run the second tier of tests."""
-    _pytest(session, "slow")
+    _pytest(session, "slow and not exhaustive")
+
+
+@nox.session(name="tests-exhaustive", python=False, default=False)
+def tests_exhaustive(session: nox.Session) -> None:
+    """Run the whole of what the two tiers only sample."""
+    _pytest(session, "exhaustive")
 
 
 @nox.session(python=False, default=False)

@@ -40,7 +40,9 @@ def suite():
     return node_tests(locations.home() / "node-tests")
 
 
-@pytest.mark.parametrize(("count", "seed"), [(6, 0), (100, 1)])
+@pytest.mark.parametrize(
+    ("count", "seed"), [(20, 0), pytest.param(100, 1, marks=pytest.mark.exhaustive)]
+)
 def test_sample_passes_or_fails_as_listed_on_every_target(tmp_path, suite, count, seed):
     run = conformance(tmp_path, "--sample", count, "--seed", seed)
     assert run.status == 0, run.text

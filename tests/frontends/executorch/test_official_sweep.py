@@ -14,7 +14,7 @@ from crossproof.config.catalog import Catalog
 from crossproof.formats.bundle.manifest import Manifest
 from crossproof.run.emulator import find_emulator
 from tests.frontends.pte.pte_files import NETWORKS, SWEEP, model
-from tests.support import REPOSITORY, TARGETS, crossproof, install
+from tests.support import REPOSITORY, TARGETS, crossproof, install, write_project
 
 pytestmark = pytest.mark.slow
 EVERY_TARGET = [*TARGETS, "aarch64"]
@@ -39,6 +39,14 @@ def sample(tmp_path_factory):
     return sweep(tmp_path_factory.mktemp("sample"), SAMPLE)
 
 
+def test_every_operator_agrees_on_one_target(tmp_path):
+    config = {"targets": "thumbv6m", "inputs": "random", "models": [*map(str, SWEEP)]}
+    run = crossproof(write_project(tmp_path, config), "test")
+    assert [each["status"] for each in run.results] == ["pass"] * len(SWEEP), run.text
+    assert all("with runner executorch on the host" in each["reference"] for each in run.results)
+
+
+@pytest.mark.exhaustive
 def test_the_whole_sweep_agrees(tmp_path):
     sweep(tmp_path, SWEEP + NETWORKS)
 
