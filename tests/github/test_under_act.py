@@ -234,7 +234,7 @@ def test_a_pull_request_reuses_mains_results_and_writes_only_its_own_scope(act, 
 def test_a_push_that_lacks_the_required_licensed_tools_is_red(act):
     config = {"targets": ["hifi4"], "toolchain": "licensed", "models": [c_model("good.c")]}
     run = act(config, {"good.c": GOOD})
-    assert (run.jobs["build-private hifi4"], run.jobs["crossproof"]) == ("failure", "failure")
+    assert (run.jobs["test-private hifi4"], run.jobs["crossproof"]) == ("failure", "failure")
     assert (run.statuses, run.saved_caches) == (
         {"hifi4/licensed/c/good/ones": "error"},
         [],

@@ -118,6 +118,32 @@ def test_what_comes_from_the_store_never_reaches_a_github_cache(generated):
     assert len(names) == 4
 
 
+PIN = {"from": "store:kit.tar.gz", "sha256": "0" * 64}
+VENDORS_KERNELS = {
+    "toolchains": {"kernels": {"sources": [PIN]}},
+    "runners": {"own": OWN_BUILD | {"tools": ["kernels"]}},
+}
+FROZEN = {"toolchains": {"arm-gcc": {"extends": "arm-gcc", "frozen": {"x86_64": PIN}}}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_uploaded"),
+    [
+        (VARIANTS["everything"], False),
+        (config(["hifi4"], "licensed") | {"define": {}}, False),
+        (config(["thumbv6m"]) | {"define": VENDORS_KERNELS}, False),
+        (config(["thumbv6m"]) | {"define": FROZEN}, True),
+    ],
+)
+def test_no_bundle_with_licensed_code_is_an_artifact(generated, settings, is_uploaded):
+    jobs = generated(settings)["jobs"]
+    build, test = (str(jobs[f"{stage}-private"]["steps"]) for stage in ("build", "test"))
+    assert ("/bundles" in build, "/bundles" in test) == (is_uploaded, is_uploaded)
+    assert ("crossproof test" in test) != is_uploaded
+    assert ("make models" in test) == ("make models" in build)
+    assert ("build-only" in jobs["plan"]["outputs"]["build-private"]) != is_uploaded
+
+
 def test_builds_restore_and_save_the_crates(generated):
     steps = generated(VARIANTS["open"])["jobs"]["build"]["steps"]
     restore, save = (step for step in steps if "/crates" in step.get("with", {}).get("path", ""))
@@ -249,11 +275,10 @@ def test_every_shard_is_given_the_checked_out_durations(cli):
     Path("ci").mkdir()
     Path("ci/times.json").write_text('{"format": 1, "seconds": {}}')
     assert cli("workflow", "--config", "ml").status == 0
-    for job in ("test", "test-private"):
-        steps = yaml.safe_load(FILE.read_text())["jobs"][job]["steps"]
-        (replay,) = (step for step in steps if "crossproof replay" in step.get("run", ""))
-        assert "actions/checkout@" in steps[0]["uses"]
-        assert '--durations="$DURATIONS"' in replay["run"]
-        assert Path(replay["working-directory"], replay["env"]["DURATIONS"]).is_file()
+    steps = yaml.safe_load(FILE.read_text())["jobs"]["test"]["steps"]
+    (replay,) = (step for step in steps if "crossproof replay" in step.get("run", ""))
+    assert "actions/checkout@" in steps[0]["uses"]
+    assert '--durations="$DURATIONS"' in replay["run"]
+    assert Path(replay["working-directory"], replay["env"]["DURATIONS"]).is_file()
     write_project("ml", config(shards=2) | {"durations": "../../times.json"})
     assert "outside the repository" in cli("workflow", "--config", "ml").stderr

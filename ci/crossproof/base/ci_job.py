@@ -53,6 +53,11 @@ def run_url() -> str | None:
     return f"{server_url()}/{repository}/actions/runs/{run}" if is_known else None
 
 
+def withholds_bundles() -> bool:
+    """Whether the generated workflow says that this job uploads no bundle."""
+    return setting("CROSSPROOF_BUNDLES_WITHHELD") == "true"
+
+
 def token_service() -> tuple[str, str] | None:
     """Where GitHub hands out this job's OIDC tokens, and the bearer token that it asks for."""
     service = setting("ACTIONS_ID_TOKEN_REQUEST_URL"), setting("ACTIONS_ID_TOKEN_REQUEST_TOKEN")

@@ -93,7 +93,9 @@ def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
     def reachable(replay: Replay) -> Replay:
         # A job's own files are gone by the time that anyone reads its report.
         local = not all(map(is_url, replay.sources))
-        return replay.model_copy(update={"sources": (url,)}) if url and local else replay
+        if not (url and local):
+            return replay
+        return replay.model_copy(update={"sources": () if ci_job.withholds_bundles() else (url,)})
 
     targets = {
         name: record.model_copy(update={"replay": reachable(replays[name])})

@@ -165,7 +165,7 @@ class Ci(Schema):
     max_growth: Many[Annotated[str, BeforeValidator(_growth_limit)]] = ()
     """As `--max-growth`, for a pull request. With none, growth is only shown."""
     build_only: Many[str] = ()
-    """Targets that are built and uploaded, but not run. A build error still fails the gate."""
+    """Targets that are built, but not run. A build error still fails the gate."""
     left_out: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     """Targets that CI does not test, each with the reason."""
     timeout_minutes: PositiveInt = 60

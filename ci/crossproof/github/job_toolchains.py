@@ -72,5 +72,13 @@ def uses_store(catalog: Catalog, toolchain: TargetToolchain, circumstances: Circ
     return reachable and any(place.startswith(PRIVATE_SCHEMES) for place in places)
 
 
+def has_licensed_runner(catalog: Catalog, target: str, kind: ToolchainKind) -> bool:
+    """Whether a runner brings a licensed recipe to this target, such as a vendor's kernels."""
+    runners, recipes = catalog.runners, catalog.recipes
+    declared = (runners[name] for name in runners.names if runners.is_declared(name))
+    tools = {tool for runner in declared for tool in runner.on(target, kind).tools}
+    return any(recipes[name].is_licensed for name in tools.intersection(recipes.names))
+
+
 def _has_licensed_recipe(catalog: Catalog, toolchain: TargetToolchain) -> bool:
     return any(catalog.recipes[name].is_licensed for name in recipes_of(toolchain))

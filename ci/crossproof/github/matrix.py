@@ -10,7 +10,7 @@ from crossproof.base.schema import Schema
 from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.target import ToolchainKind
-from crossproof.github.job_toolchains import Circumstances, choose, uses_store
+from crossproof.github.job_toolchains import Circumstances, choose, has_licensed_runner, uses_store
 from crossproof.run.emulator import find_launcher
 
 MAX_JOBS = 256
@@ -69,13 +69,18 @@ def make_matrix(
             left_out[name] = reason
             continue
         toolchain = shelf[name].toolchains[kind]
+        is_private = (
+            kind == "licensed"
+            or uses_store(project.catalog, toolchain, circumstances)
+            or (not circumstances.fork and has_licensed_runner(project.catalog, name, kind))
+        )
         builds.append(
             BuildJob(
                 target=name,
                 toolchain=kind,
                 reason=reason,
                 stand_in=bool(toolchain.stand_in_for),
-                private=kind == "licensed" or uses_store(project.catalog, toolchain, circumstances),
+                private=is_private,
                 build_only=name in build_only,
             )
         )

@@ -18,6 +18,7 @@ def job_outputs(matrix: JobMatrix) -> str:
         "build": include(matrix.build, private=False),
         "test": include(matrix.test, private=False),
         "build-private": include(matrix.build, private=True),
+        "build-only-private": include((b for b in matrix.build if b.build_only), private=True),
         "test-private": include(matrix.test, private=True),
         "tested": ",".join(dict.fromkeys(job.target for job in matrix.test)),
         "toolchains-key": matrix.toolchains_key,

@@ -17,7 +17,7 @@ from crossproof.config.project_file import ProjectFile
 from crossproof.config.yaml_file import read_yaml
 from crossproof.github import install_source
 from crossproof.github.job_toolchains import Circumstances
-from crossproof.github.matrix import make_matrix
+from crossproof.github.matrix import JobMatrix, make_matrix
 from crossproof.github.names import bundle_artifact
 from crossproof.github.repository import in_repository, repository_root
 from crossproof.github.yaml_text import block_yaml, inline_yaml
@@ -105,6 +105,7 @@ def generate(project: ProjectFile) -> Workflow:
         setup_steps=[_step(step) for step in ci.setup],
         prepare_steps=[_step(step) for step in ci.prepare],
         kinds=["open", "private"] if any(job.private for job in most_private.build) else ["open"],
+        withholds_bundles=_may_link_licensed_code(project, most_private),
         uses_ccache=_has_own_c_build(project),
         actions=_actions(project),
         bundle=bundle_artifact(ci.name, "${{ matrix.target }}"),
@@ -139,6 +140,16 @@ def _durations(project: ProjectFile) -> str | None:
     in_repository(path, project.root, project.place("durations"))
     read_configured(project)  # A bad file fails the plan job, and not every shard.
     return os.path.relpath(path.resolve(), project.root)
+
+
+def _may_link_licensed_code(project: ProjectFile, matrix: JobMatrix) -> bool:
+    """False where jobs are private only to fetch frozen copies of open toolchains."""
+    recipes = project.catalog.recipes
+    return (
+        project.settings.ci.reusable  # Its caller may name any target.
+        or any(job.toolchain == "licensed" for job in matrix.build)
+        or any(recipes[name].is_licensed for name in recipes.names if recipes.is_declared(name))
+    )
 
 
 def _has_own_c_build(project: ProjectFile) -> bool:

@@ -16,6 +16,7 @@ def replay_command(results: Results, result: Result, out: Path) -> str:
     if replay is None or not replay.sources:
         planned = result.target in results.targets
         words = ["test", "--target", result.target, *(["--case", result.id] if planned else [])]
+        words += ["--toolchain", "licensed"] if result.toolchain == "licensed" else []
     else:
         words = ["replay", *(_source(each, out) for each in replay.sources)]
         words += replay.other_model or ["--case", result.id]
