@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossproof.base import locations
+from crossproof.docker.credentials import credentials_under, is_credential_name
 from crossproof.execute.step import Step
 
 # A mount on one of these would hide the image's own.
@@ -15,7 +17,6 @@ _SYSTEM_FOLDER = re.compile(
 )
 _REMOVABLE_MEDIA = "/run/media/"
 _PATH_ARGUMENT = re.compile(r"(?:-[BILT]|-i[a-z]+|--(?:config|sysroot)=)?(/.+)", re.DOTALL)
-_SECRET_NAMES = (".aws", ".env", ".git/config", ".git-credentials", ".netrc", ".ssh")
 _SECRET_VARIABLES = (
     "AWS_CONFIG_FILE",
     "AWS_SHARED_CREDENTIALS_FILE",
@@ -58,7 +59,12 @@ class View:
         """The usual homes of credentials, where a mount would show them."""
         mounts = self.readable | self.writable
         secrets = [*Path.home().glob(".*")]
-        secrets += [mount / name for mount in mounts for name in _SECRET_NAMES]
+        # The store is large, and holds only what crossproof put there.
+        store = locations.home()
+        passed_over = {store, *secrets, *mounts}
+        for mount in self.readable:
+            if not mount.is_relative_to(store):
+                secrets += credentials_under(mount, passed_over)
         named = filter(None, map(os.environ.get, _SECRET_VARIABLES))
         secrets += [Path(each.removeprefix("unix://")) for each in named]
         real = {each.resolve() for each in secrets if os.path.exists(each)}  # noqa: PTH110
@@ -73,9 +79,9 @@ class View:
 
 
 def _is_private(path: Path) -> bool:
-    if not path.name.startswith("."):
-        return False
-    return path.name in _SECRET_NAMES or path.parent.resolve() == Path.home().resolve()
+    return is_credential_name(path.name) or (
+        path.name.startswith(".") and path.parent.resolve() == Path.home().resolve()
+    )
 
 
 def is_system_folder(path: Path) -> bool:
