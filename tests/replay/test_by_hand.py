@@ -3,7 +3,9 @@ import shlex
 import socket
 import subprocess
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 from elftools.elf.elffile import ELFFile
 
@@ -32,12 +34,15 @@ def test_gdb_needs_one_case_with_an_image(replay, bundles, flags, words):
     assert (run.status, words in run.stderr) == (2, True)
 
 
-def connect(port, child):
+def connect(address, child):
+    host, is_tcp, port = address.partition(":")
     while child.poll() is None:
-        try:
-            return socket.create_connection(("127.0.0.1", port), timeout=600)
-        except ConnectionRefusedError:
-            time.sleep(0.05)
+        connection = socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX)
+        if connection.connect_ex((host, int(port)) if is_tcp else address) == 0:
+            connection.settimeout(600)
+            return connection
+        connection.close()
+        time.sleep(0.05)
     pytest.fail(child.stdout.read())
 
 
@@ -52,16 +57,25 @@ def ask(connection, packet):
     return reply[1]
 
 
-@pytest.mark.parametrize("target", ["thumbv6m", "hifi4"])
-def test_gdb_stops_in_the_kernel(bundles, tmp_path, target):
-    argv = [*COMMAND, "replay", bundles[target], "--gdb", "--case", "*/wrong/*"]
+@pytest.mark.parametrize(("target", "on_port"), [("thumbv6m", 0), ("hifi4", 0), ("thumbv6m", 1)])
+def test_gdb_stops_in_the_kernel(bundles, tmp_path, target, on_port):
+    argv = [*COMMAND, "replay", bundles[target], "--gdb", "--case", "*/wrong/*", "--out", "o" * 120]
+    if on_port:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            argv.append(f"--gdb-port={probe.getsockname()[1]}")
     with subprocess.Popen(argv, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as child:
         try:
             _, image, *_, remote = shlex.split(next(x for x in child.stdout if "remote" in x))
             with (tmp_path / image).open("rb") as file:
                 symbols = ELFFile(file).get_section_by_name(".symtab")
                 kernel = symbols.get_symbol_by_name("kernel")[0]["st_value"] & ~1
-            with connect(int(remote.rpartition(":")[2]), child) as connection:
+            address = remote.removeprefix("target remote ")
+            with connect(address, child) as connection:
+                if not on_port:
+                    assert Path(address).resolve().parent.stat().st_mode & 0o077 == 0
+                    children = psutil.Process(child.pid).children(recursive=True)
+                    (qemu,) = (each for each in children if "-gdb" in each.cmdline())
+                    assert qemu.net_connections("inet") == []
                 assert ask(connection, f"Z1,{kernel:x},2") == "OK"
                 assert ask(connection, "c").startswith("T05")
                 assert ask(connection, "D") == "OK"

@@ -1,7 +1,6 @@
 """Lays a case out in a folder that stays, to be run by hand or under gdb."""
 
 import shutil
-import socket
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,11 +34,11 @@ class StagedCase:
     def image(self) -> Path:
         return self.folder / IMAGE
 
-    def step(self, gdb_port: int | None = None) -> Step:
-        if gdb_port is None:
+    def step(self, gdb_at: int | str | None = None) -> Step:
+        if gdb_at is None:
             argv = self.emulator.command(IMAGE, self.entry, self.arguments)
         else:
-            argv = self.emulator.gdb_command(IMAGE, self.entry, self.arguments, gdb_port)
+            argv = self.emulator.gdb_command(IMAGE, self.entry, self.arguments, gdb_at)
         sandbox = self.emulator.sandbox(code=())
         return Step(argv, self.folder, self.emulator.env, limits=_DEBUGGING, sandbox=sandbox)
 
@@ -73,18 +72,6 @@ def fetch_emulator(
     if isinstance(emulator, Failure):
         raise EnvironmentFailure(emulator.message)
     return emulator
-
-
-def free_port(wanted: int | None) -> int:
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind(("127.0.0.1", wanted or 0))
-        except OSError as error:
-            raise EnvironmentFailure(
-                f"Cannot listen on port {wanted}: {error.strerror}.", "Choose another --gdb-port."
-            ) from error
-        return int(probe.getsockname()[1])
 
 
 def _prefill(bundle: Bundle, work: Runnable) -> list[records.Call]:

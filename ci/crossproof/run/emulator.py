@@ -26,7 +26,7 @@ _PARAMETER_FORMS = {
 }
 # How a program of this machine learns of its cores, and of time zones.
 _MACHINE_FILES = ("/proc", "/sys", "/usr/share/zoneinfo")
-_QEMU_GDB = ("-S", "-gdb", "tcp:127.0.0.1:${gdb_port}")
+_QEMU_GDB = ("-S", "-gdb", "${gdb_device}")
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,13 @@ class Emulator:
         semihosts = any("${semihosting_arguments}" in word for word in self.launcher.command)
         return self.launcher.gdb or (_QEMU_GDB if semihosts else ())
 
-    def gdb_command(self, image: str, entry: int, arguments: Sequence[str], port: int) -> list[str]:
-        """As `command`, but it waits at the first instruction for gdb to connect."""
+    def gdb_command(
+        self, image: str, entry: int, arguments: Sequence[str], at: int | str
+    ) -> list[str]:
+        """As `command`, but it waits for gdb at a port, or at the path of a Unix socket."""
         program, *rest = self.command(image, entry, arguments)
-        variables = {**self.variables, "gdb_port": str(port)}
+        device = f"tcp:127.0.0.1:{at}" if isinstance(at, int) else f"unix:{at},server=on,wait=off"
+        variables = {**self.variables, "gdb_port": str(at), "gdb_device": device}
         return [program, *templates.expand_all(self.gdb_arguments, variables), *rest]
 
 

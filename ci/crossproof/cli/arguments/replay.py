@@ -58,7 +58,10 @@ def add_flags(commands: shared.Commands) -> None:
     )
     modes.add_argument("--gdb", action="store_true", help="start one case, and wait for gdb")
     debugging.add_argument(
-        "--gdb-port", type=_port, metavar="PORT", help="where it waits; default: a free one"
+        "--gdb-port",
+        type=_port,
+        metavar="PORT",
+        help="wait on this local port, which any user can reach; default: a private socket",
     )
 
 

@@ -16,7 +16,8 @@ from crossproof.formats.results import Failure, Results
 from crossproof.formats.results_file import is_url
 from crossproof.pipeline import ReplayRequest, replay, stage_replay
 from crossproof.plan.selection import Selection
-from crossproof.replay.by_hand import StagedCase, free_port
+from crossproof.replay.by_hand import StagedCase
+from crossproof.replay.gdb_address import gdb_address
 from crossproof.replay.other_model import OtherModel
 from crossproof.run.bundles import RunOptions
 from crossproof.run.confinement import runs_natively
@@ -137,14 +138,14 @@ def _debug(
             "This bundle's emulator has no gdb server.",
             "Give its launcher `gdb` arguments, or start from --print-command.",
         )
-    port = free_port(port)
-    connect = ("-ex", f"target remote 127.0.0.1:{port}")
-    gdb = ["gdb-multiarch", shown(case.image), *own_sources, *connect]
-    common.say(f"{case_id} is waiting at its first instruction. In another terminal:")
-    common.say(f"  {shlex.join(gdb)}")
-    if note := case.emulator.launcher.gdb_note:
-        common.say(note)
-    outcome = workspace.executor.run(case.step(port))
+    with gdb_address(case, port) as address:
+        connect = ("-ex", f"target remote {address.for_gdb}")
+        gdb = ["gdb-multiarch", shown(case.image), *own_sources, *connect]
+        common.say(f"{case_id} is waiting at its first instruction. In another terminal:")
+        common.say(f"  {shlex.join(gdb)}")
+        if note := case.emulator.launcher.gdb_note:
+            common.say(note)
+        outcome = workspace.executor.run(case.step(address.for_emulator))
     for line in outcome.output.splitlines():
         common.say(line)
     common.say(f"The emulator {outcome.summary}. Nothing was compared.")
