@@ -188,8 +188,11 @@ def _in_any_case(given: str, names: list[str]) -> str | None:
 
 
 class Catalog:
-    def __init__(self, define: Table | None = None, project_root: Path = Path()) -> None:
-        """`define` is that section of a project's config, already validated."""
+    def __init__(
+        self, define: Table | None = None, project_root: Path = Path(), config: Path | None = None
+    ) -> None:
+        """`define` is that section of the file `config`, already validated."""
+        self._config = config
 
         def shelf(kind: _Kind[S]) -> Shelf[S]:
             return Shelf(kind, (define or Table()).get(f"{kind.noun}s", Table()), project_root)
@@ -197,6 +200,10 @@ class Catalog:
         self.targets = shelf(_Kind("target", Target, "targets/*/target.yaml", _BUILD_PATHS))
         self.runners = shelf(_Kind("runner", Runner, "runners/*/runner.yaml", _RUNNER_PATHS))
         self.recipes = shelf(_Kind("toolchain", Recipe, "toolchains/*.yaml", _RECIPE_PATHS))
+
+    def owner_of(self, recipe: str) -> Path:
+        """The config that defines it, or else the copy of crossproof that ships it."""
+        return self._config if self._config and self.recipes.is_declared(recipe) else data_root()
 
     @cached_property
     def matrix(self) -> Matrix:

@@ -62,7 +62,7 @@ def load_project(config: Path | None) -> ProjectFile:
     plain, sweeps = _with_sweeps_apart(written)
     settings = validate(Project, plain, shown(path))
     _refuse_blanks(written)
-    catalog = Catalog(written.get("define"), root)
+    catalog = Catalog(written.get("define"), root, root / path.name)
     return ProjectFile(path, root, settings, catalog, written, sweeps)
 
 

@@ -88,9 +88,9 @@ class _DockerStore(Store):
         self._docker = docker
         self._scope = scope
 
-    def ensure(self, name: str, recipe: Recipe) -> Installation:
+    def ensure(self, name: str, recipe: Recipe, user: Path | None = None) -> Installation:
         image = self._scope.image_of(name)
-        installation = self._stores[image].ensure(name, recipe)
+        installation = self._stores[image].ensure(name, recipe, user)
         self._docker.admit(installation, image)
         return installation
 

@@ -18,6 +18,7 @@ from crossproof.store.installation import Installation, environment
 from crossproof.store.locks import locked
 from crossproof.store.receipt import Receipt, read_receipt
 from crossproof.store.system import System
+from crossproof.store.users import record_use
 from crossproof.store.xtensa import in_place, registry
 from crossproof.store.xtensa.tools import Tools
 
@@ -59,10 +60,12 @@ class Store:
         self.ensured: dict[str, str] = {}
         """The digest of each recipe that has been asked for. Empty if it could not be had."""
 
-    def ensure(self, name: str, recipe: Recipe) -> Installation:
-        """Install the recipe if need be. Once it is installed this needs no network."""
+    def ensure(self, name: str, recipe: Recipe, user: Path | None = None) -> Installation:
+        """Install the recipe for `user` if need be. Once it is installed this needs no network."""
         self.ensured[name] = ""
         installation = self._ensure(name, recipe)
+        if user and recipe.sources and installation.digest:
+            record_use(installation.root, user)
         self.ensured[name] = installation.digest
         return installation
 
@@ -111,10 +114,13 @@ class Store:
         return self._root(name, self._within_reach(name, recipe))
 
     def contents(self) -> list[InstallFolder]:
+        return [InstallFolder(r.name.rpartition("-")[0], r, _size(r)) for r in self.roots()]
+
+    def roots(self) -> list[Path]:
         """What is installed for this machine's platform."""
         platform_name = self._context.folder.name
         return [
-            InstallFolder(root.name.rpartition("-")[0], root, _size(root))
+            root
             for top in (OPEN_FOLDER, LICENSED_FOLDER)
             for root in sorted((self._home / top / platform_name).glob("[!.]*-" + "[0-9a-f]" * 12))
         ]

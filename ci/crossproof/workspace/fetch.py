@@ -17,7 +17,7 @@ def fetch_recipes(workspace: Workspace, catalog: Catalog, names: Iterable[str]) 
 
     def fetch(name: str) -> Installation | Failure:
         try:
-            return workspace.store.ensure(name, recipes[name])
+            return workspace.store.ensure(name, recipes[name], catalog.owner_of(name))
         except EnvironmentFailure as error:
             return Failure.from_error(error)
 

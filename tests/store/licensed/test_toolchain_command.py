@@ -94,6 +94,33 @@ def test_list_and_remove(toolchain, tmp_path):
     assert installs() == list(tmp_path.glob("home/*/*/.staging/*")) == []
 
 
+def test_an_install_is_unused_only_when_every_project_has_left_it(toolchain, tmp_path):
+    toolchain("env", "kit")
+    (shared,) = installs()
+    for name in ("changes", "goes"):
+        define(tmp_path / name)
+        toolchain("env", "kit", "--config", name)
+    define(tmp_path, trim={})
+    assert "Nothing to remove" in toolchain("remove", "--unused")
+    define(tmp_path / "changes", trim={})
+    shutil.copy("kit.tgz", "changes")
+    toolchain("env", "kit", "--config", "changes")
+    assert "Nothing to remove" in toolchain("remove", "--unused", "kit")
+    shutil.rmtree("goes")
+    toolchain("remove", "--unused")
+    assert (shared.exists(), len(installs())) == (False, 1)
+
+
+def test_an_install_with_no_record_of_its_users_goes_only_by_name(toolchain, tmp_path):
+    toolchain("env", "kit")
+    shutil.rmtree(installs()[0].parent / ".users")
+    define(tmp_path, trim={})
+    assert "remove --unused kit" in toolchain("remove", "--unused")
+    assert len(installs()) == 1
+    toolchain("remove", "--unused", "kit")
+    assert installs() == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [

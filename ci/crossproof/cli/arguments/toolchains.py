@@ -27,7 +27,7 @@ def add_flags(commands: shared.Commands) -> None:
     toolchain.add_argument(
         "--unused",
         action="store_true",
-        help="remove: every install that no recipe here would use, even if another project would",
+        help="remove: only the installs that no project uses any longer",
     )
     toolchain.add_argument(
         "--github", action="store_true", help="env: append to GITHUB_ENV and GITHUB_PATH"

@@ -12,8 +12,10 @@ from rich.text import Text
 from crossproof.base import ci_job, templates
 from crossproof.base.errors import EnvironmentFailure, ExitStatus, UsageError, choices_remedy
 from crossproof.base.hashing import file_sha256
+from crossproof.base.locations import data_root
 from crossproof.base.schema import format_size
 from crossproof.cli import common
+from crossproof.config.catalog import Catalog
 from crossproof.config.project_file import ProjectFile, load_project
 from crossproof.config.recipe import PRIVATE_SCHEMES, STORE_SCHEME, URL_SCHEMES, frozen_key
 from crossproof.plan.planner import Request, plan_targets
@@ -24,6 +26,7 @@ from crossproof.store.exports import exports_of
 from crossproof.store.store import Store
 from crossproof.store.transfer.addresses import without_secrets
 from crossproof.store.transfer.receive import Download
+from crossproof.store.users import uses_of
 from crossproof.workspace.workspace import new_workspace
 
 _FLAG_ACTIONS = {"unused": "remove", "github": "env"}
@@ -55,12 +58,12 @@ def _list(arguments: Namespace, project: ProjectFile, store: Store) -> None:
         targets.append((name, kind, ", ".join(recipes_of(target.toolchain)), target.reason))
     _print_table(("Target", "Toolchain", "Recipes", "Why"), targets)
     only = _named_recipes(arguments, project)
-    in_use = _roots_in_use(project, store)
+    unused, _ = _unused(project, store)
     installs = []
     for stored in store.contents():
         if not only or stored.name in only:
             size = "damaged" if stored.size is None else format_size(stored.size)
-            marks = {"licensed": stored.is_licensed, "unused": stored.root not in in_use}
+            marks = {"licensed": stored.is_licensed, "unused": stored.root in unused}
             notes = ", ".join(mark for mark, holds in marks.items() if holds)
             installs.append((stored.name, size, notes, str(stored.root)))
     common.say("")
@@ -79,10 +82,17 @@ def _remove(arguments: Namespace, project: ProjectFile, store: Store) -> None:
     names = {*arguments.names, *_target_recipes(arguments, project)}
     if not (names or arguments.unused):
         raise UsageError("Remove what?", "Name a toolchain, or give --target or --unused.")
-    spared = _roots_in_use(project, store) if arguments.unused else set()
-    doomed = [
-        each for each in contents if each.root not in spared and (not names or each.name in names)
-    ]
+    doomed = [each for each in contents if not names or each.name in names]
+    if arguments.unused:
+        unused, untraced = _unused(project, store)
+        if names:
+            unused |= untraced
+        elif kept := sorted({each.name for each in doomed if each.root in untraced}):
+            common.say(
+                "Kept what has no record of its users. If no other project needs it, run: "
+                f"crossproof toolchain remove --unused {' '.join(kept)}"
+            )
+        doomed = [each for each in doomed if each.root in unused]
     for stored in doomed:
         store.remove(stored)
         common.say(f"Removed {stored.root}")
@@ -129,7 +139,8 @@ def _push(arguments: Namespace, project: ProjectFile, store: Store) -> None:
 def _env(arguments: Namespace, project: ProjectFile, store: Store) -> None:
     files = ci_job.export_files() if arguments.github else ()
     names = _required_recipes(arguments, project)
-    exports = exports_of(store.ensure(name, project.catalog.recipes[name]) for name in names)
+    catalog = project.catalog
+    exports = exports_of(store.ensure(n, catalog.recipes[n], catalog.owner_of(n)) for n in names)
     if not arguments.github:
         sys.stdout.write(exports.for_shell)
         return
@@ -162,9 +173,19 @@ def _target_recipes(arguments: Namespace, project: ProjectFile) -> list[str]:
     return [name for target in targets for name in recipes_of(target.toolchain)]
 
 
-def _roots_in_use(project: ProjectFile, store: Store) -> set[Path]:
-    recipes = project.catalog.recipes
-    return {store.root_of(name, recipes[name]) for name in recipes.names}
+def _unused(project: ProjectFile, store: Store) -> tuple[set[Path], set[Path]]:
+    """The installs that all their users have left, and the unwanted ones with no known user."""
+    shelves = (project.catalog.recipes, Catalog().recipes)
+    wanted = {store.root_of(name, shelf[name]) for shelf in shelves for name in shelf.names}
+    # What these two want today is known, whatever they last used.
+    asked = (project.path and project.root / project.path.name, data_root())
+    uses = {root: list(uses_of(root)) for root in store.roots() if root not in wanted}
+    unused = {
+        root
+        for root, known in uses.items()
+        if known and not any(use.is_current and use.user not in asked for use in known)
+    }
+    return unused, {root for root, known in uses.items() if not known}
 
 
 def _print_table(titles: tuple[str, ...], rows: list[tuple[str, str, str, str]]) -> None:
