@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -154,3 +155,16 @@ def test_a_reader_that_has_gone_changes_nothing(project, source, status):
     os.close(writer)
     assert done.returncode == status
     assert (project / "build/crossproof/results.json").exists()
+
+
+def test_every_page_that_a_message_names_is_printed_by_docs(capsys):
+    sources = "".join(path.read_text() for path in (REPOSITORY / "ci").rglob("*.py"))
+    cited = set(re.findall(r"`crossproof docs ([\w-]+)`", sources))
+    assert main(["docs"]) == 0
+    listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert {"keys", "licensed"} <= cited <= set(listed)
+    assert len(listed) == len(list((REPOSITORY / "docs").rglob("*.md")))
+    assert main(["docs", "../reference/keys.md#ci"]) == 0
+    assert capsys.readouterr().out == (REPOSITORY / "docs/reference/keys.md").read_text()
+    assert main(["docs", "licenced"]) == 2
+    assert "Did you mean 'licensed'?" in capsys.readouterr().err

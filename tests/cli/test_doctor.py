@@ -87,7 +87,7 @@ def test_licensed_tools_that_cannot_be_had_say_why(examine):
         f for f in examine("hifi4", toolchain="licensed").values() if f.state is State.LACKING
     ]
     assert "CROSSPROOF_STORE is not set" in lacking[0].fact
-    assert "docs/reference/licensed.md" in lacking[0].remedy
+    assert "`crossproof docs licensed`" in lacking[0].remedy
 
 
 def test_a_machine_without_apt_is_sent_to_docker(examine, monkeypatch, tmp_path):

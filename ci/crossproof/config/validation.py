@@ -35,7 +35,7 @@ def validate(schema: type[S], data: Table, fallback_place: str, within: Location
             f"{place_of(data, detail['loc'], fallback_place)}: {_explain(schema, detail, within)}"
             for detail in details[:_MAX_ERRORS_SHOWN]
         ]
-        raise UsageError("\n".join(lines), "docs/reference/keys.md describes every key.") from error
+        raise UsageError("\n".join(lines), "`crossproof docs keys` describes every key.") from error
 
 
 def place_of(data: Any, location: Location, fallback: str) -> str:

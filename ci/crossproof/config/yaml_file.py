@@ -64,7 +64,7 @@ def read_yaml(path: Path) -> Table:
         raise UsageError(f"{name}: a \\U escape names no character.", BACKSLASH_REMEDY) from error
     if not isinstance(data, Table):
         raise UsageError(
-            f"{name}:1: expected `key: value` lines.", "See docs/reference/configuration.md."
+            f"{name}:1: expected `key: value` lines.", "See `crossproof docs configuration`."
         )
     return data
 

@@ -22,7 +22,7 @@ AWS_TOKEN_FILE = "AWS_WEB_IDENTITY_TOKEN_FILE"
 IDENTITY_REMEDY = (
     f"In GitHub Actions, give the job `id-token: write` and set {ROLE}. In other CI, also set "
     f"{TOKEN} or {TOKEN_FILE}. On your own machine, set AWS_PROFILE. "
-    "See docs/reference/licensed.md."
+    "See `crossproof docs licensed`."
 )
 
 _S3_URL = re.compile(r"s3://([A-Za-z0-9._-]+)(?:/(.*))?")

@@ -76,7 +76,7 @@ class Store:
             raise EnvironmentFailure(
                 f"There are no licensed tools: {availability.obstacle(name, recipe)}.",
                 f"Set the core and archives of {name} in crossproof.yaml, as "
-                "docs/reference/licensed.md shows, and give `replay` that file with --config. "
+                "`crossproof docs licensed` shows, and give `replay` that file with --config. "
                 "Or use --toolchain open.",
             )
         wanted, recipe = recipe, self._within_reach(name, recipe)

@@ -23,7 +23,7 @@ class Use(NamedTuple):
 def record_use(root: Path, user: Path) -> None:
     """An earlier install of the same recipe stays listed, as one that the user has left."""
     name = root.name.rpartition("-")[0]
-    file = root.parent / _FOLDER / short_hash(ascii(str(user)), name)
+    file = root.parent / _FOLDER / short_hash(str(user), name)
     _, installs = _read(file)
     if installs[-1:] != [root.name]:
         installs = [*(each for each in installs if each != root.name), root.name]

@@ -2,7 +2,16 @@
 
 import argparse
 
-from crossproof.cli.arguments import cache, github, replay, reports, stages, targets, toolchains
+from crossproof.cli.arguments import (
+    cache,
+    docs,
+    github,
+    replay,
+    reports,
+    stages,
+    targets,
+    toolchains,
+)
 from crossproof.cli.arguments.shared import add_general_flags
 
 # In the order that a user meets them: trying a model, setting up a project, then running it in CI.
@@ -22,6 +31,7 @@ _COMMANDS = {
     "toolchain": "list, remove, pin, push or export toolchains",
     "flags": "print a target's compilers, flags and CMake toolchain file, for a shell",
     "target": "make a target from what clinfo printed on a board",
+    "docs": "print a page of the manual",
 }
 _EXIT_STATUSES = (
     "Exit status: 0 all passed; 1 a case did not, or all were skipped; "
@@ -43,7 +53,7 @@ def make_parser() -> argparse.ArgumentParser:
         )
         made.set_defaults(parser=made)
         add_general_flags(made)
-    for area in (cache, github, replay, reports, stages, targets, toolchains):
+    for area in (cache, docs, github, replay, reports, stages, targets, toolchains):
         area.add_flags(commands.choices)
     return parser
 

@@ -122,7 +122,7 @@ def _push(arguments: Namespace, project: ProjectFile, store: Store) -> None:
     if obstacle := access.obstacle(STORE_SCHEME):
         raise EnvironmentFailure(
             f"Cannot push: {obstacle}.",
-            "docs/reference/licensed.md says how to set up a private store.",
+            "`crossproof docs licensed` says how to set up a private store.",
         )
     definitions = {}
     for name in names:

@@ -42,7 +42,7 @@ class Examiner:
             findings.append(Finding(State.NOTE, "stand-in", toolchain.note))
         if target.reason:
             remedy = (
-                "docs/reference/licensed.md sets up the licensed tools."
+                "`crossproof docs licensed` sets up the licensed tools."
                 if toolchain.stand_in_for
                 else ""
             )
@@ -127,7 +127,7 @@ def _obstacle(name: str, recipe: Recipe) -> tuple[str, str] | None:
         if recipe.is_licensed:
             return (
                 why,
-                "docs/reference/licensed.md says how to name the tools and sign in to their store.",
+                "`crossproof docs licensed` says how to name the tools and reach the private store.",
             )
         return why, "Check where the recipe's sources come from."
     if access.is_offline() and not all(map(_is_on_disk, recipe.sources)):

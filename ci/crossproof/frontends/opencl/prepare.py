@@ -70,7 +70,7 @@ def _options(settings: Model) -> Options:
         return validate(Options, written, "options")
     except UsageError as error:
         raise UsageError(
-            error.problem, "docs/reference/opencl.md describes every option."
+            error.problem, "`crossproof docs opencl` describes every option."
         ) from error
 
 

@@ -45,7 +45,7 @@ class Listed(NamedTuple):
 class Connection:
     """One sign-in for many objects. Safe to share between threads."""
 
-    def __init__(self, manual: str = "docs/reference/licensed.md") -> None:
+    def __init__(self, manual: str = "`crossproof docs licensed`") -> None:
         """`manual` is the page that has the policy for these objects."""
         self.manual = manual
         self._lock = threading.Lock()

@@ -26,7 +26,7 @@ _SESSION_SECONDS = 3600
 _TRUST_REMEDY = (
     "Check that the role exists, and that its trust policy accepts this issuer, audience and "
     f"subject. {access.AUDIENCE} sets the audience that GitHub is asked for. "
-    "See docs/reference/licensed.md."
+    "See `crossproof docs licensed`."
 )
 
 
@@ -80,7 +80,7 @@ class SignIn(credentials.CredentialProvider):
         if not access.role():
             raise EnvironmentFailure(
                 f"There is an identity, {self._identity.value}, but no role to exchange it for.",
-                f"Set {access.ROLE}. See docs/reference/licensed.md.",
+                f"Set {access.ROLE}. See `crossproof docs licensed`.",
             )
         self._token = fetch_token(self._identity, self._pause)
         self._secrets.append(self._token.secret)
