@@ -86,7 +86,7 @@ def test_licensed_tools_that_cannot_be_had_say_why(examine):
     lacking = [
         f for f in examine("hifi4", toolchain="licensed").values() if f.state is State.LACKING
     ]
-    assert "CROSSPROOF_STORE is not set" in lacking[0].fact
+    assert "Cadence's tools are not set up" in lacking[0].fact
     assert "`crossproof docs licensed`" in lacking[0].remedy
 
 

@@ -57,7 +57,7 @@ def choose(
     if not has_licensed_sources(catalog, target):
         return "open", f"{_NOT_LICENSED} the config lists no archives for it."
     if not circumstances.has_store:
-        return "open", f"{_NOT_LICENSED} the variable {access.STORE} is not set."
+        return "open", f"{_NOT_LICENSED} the variable {access.STORE} names no private store."
     return "licensed", "There is a private store."
 
 

@@ -94,7 +94,7 @@ def identity() -> Identity | None:
 def obstacle(location: str) -> str:
     """Why a private location cannot even be tried, or nothing if it can."""
     if location.startswith(STORE_SCHEME) and not setting(STORE):
-        return f"{STORE} is not set"
+        return f"{STORE} is not set to a private store"
     if identity() is None:
         return "there is no OIDC token or AWS profile to sign in with"
     return ""

@@ -138,7 +138,7 @@ class Store:
         root = installation.root
         if not (installation.digest and (receipt := read_receipt(root))):
             raise UsageError(
-                f"{name} has no files in crossproof's store, so there is nothing to push.",
+                f"{name} has no installed files, so there is nothing to push.",
                 "Only a toolchain that was fetched from `sources` can be frozen.",
             )
         return frozen.push(root, receipt, self._context_of(root))

@@ -52,7 +52,7 @@ def test_auto_needs_a_store_and_an_identity(choose, set_variables, variables, st
     set_variables(variables)
     assert choose().startswith(start)
     assert choose(flag="open") == "open: "
-    assert choose("vision").endswith("the project names no core for cadence-vision")
+    assert choose("vision").endswith("the project names no core for cadence-vision)")
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ class _Remote:
             )
         absent = " Without s3:ListBucket, AWS also refuses a key that does not exist."
         return self._sign_in.refusal(
-            f"The store refused {action} on {self.object}: {said(error)}.",
+            f"The private store refused {action} on {self.object}: {said(error)}.",
             f"Check that this identity's policy allows {action} on that key, that any condition "
             f"on the subject matches, and AWS_REGION.{absent if action == _GET else ''} "
             f"See {self._connection.manual}.",
