@@ -1,8 +1,6 @@
 """The released crossproof, taken from this repository's history, to run beside the present one."""
 
-import io
 import subprocess
-import tarfile
 from pathlib import Path
 
 from benchmarks.errors import Invalid
@@ -15,6 +13,6 @@ def unpack_commit(commit: str, folder: Path) -> Path:
     archive = subprocess.run(["git", "archive", commit], cwd=repository, capture_output=True)
     if archive.returncode:
         raise Invalid(f"This clone lacks commit {commit}. Run `git fetch --unshallow`.")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-x", "--no-same-owner"], input=archive.stdout, cwd=folder, check=True)
     return folder

@@ -1,8 +1,8 @@
 """Real kernels that others wrote, from CMSIS-DSP, set off no check."""
 
+import shutil
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
@@ -74,8 +74,7 @@ def test_no_kernel_of_cmsis_dsp_is_called_faulty(tmp_path):
     (tmp_path / "wanted.txt").write_text(PACKAGE)
     download = ["download", "--no-deps", "--no-binary=cmsisdsp", "--requirement=wanted.txt"]
     subprocess.run([sys.executable, "-m", "pip", *download], cwd=tmp_path, check=True)
-    with tarfile.open(next(tmp_path.glob("cmsisdsp-*.tar.gz"))) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(next(tmp_path.glob("cmsisdsp-*.tar.gz")), tmp_path)
     next(tmp_path.glob("cmsisdsp-*/")).rename(tmp_path / "dsp")
     models = [
         c_model(
