@@ -186,3 +186,23 @@ def test_a_stand_in_runner_is_explained_only_where_a_case_used_it():
     record = {"stand_in_notes": {"pte": "small"}}
     assert notes(results([case(runner="pte")], **record)) == ["pte is a stand-in: small"]
     assert notes(results([case()], **record)) == []
+
+
+def test_a_models_budget_is_explained_once_for_all_its_cases():
+    def over(name, used, metric="Instructions", **where):
+        message = f"{metric}: {used} used, 5 allowed.\n  Longest layers:\n    {used}  conv"
+        return case(name, "over-budget", message=message, **where)
+
+    cases = [over("a", 7), over("a", 8, inputs="random"), over("a", 9, target="hifi4")]
+    text = terminal(results([*cases, over("a", 6, "Flash", target="vision"), over("b", 7)]))
+    assert text.count("Longest layers") == 3
+    assert "3 cases fail like this, on thumbv6m, hifi4, for ones, random." in text
+
+
+@pytest.mark.parametrize("name", ["net", "long" * 30])
+def test_a_logs_tables_fit_100_columns(name):
+    targets = [f"target{number}" for number in range(9)]
+    sets = ("ones", "random", "edges")
+    text = terminal(results([case(name, target=t, inputs=i) for t in targets for i in sets]))
+    assert max(map(len, text.splitlines())) <= 100
+    assert text.count("pass ones, random, edges") == len(targets)

@@ -39,9 +39,17 @@ def grouped(results: Iterable[Result]) -> list[list[Result]]:
     """One cause is told once, however many cases it fails."""
     groups: dict[tuple[str, object], list[Result]] = {}
     for result in results:
-        cause = _cause_in_sweep(result) if result.sweep and result.failed else result.message
-        groups.setdefault((result.status, cause), []).append(result)
+        groups.setdefault((result.status, _cause(result)), []).append(result)
     return list(groups.values())
+
+
+def _cause(result: Result) -> object:
+    if result.sweep and result.failed:
+        return _cause_in_sweep(result)
+    if result.status == "over-budget":  # Each input set and target has its own figures.
+        headlines = (line for line in result.message.splitlines() if not line.startswith(" "))
+        return result.name, *(_without_numbers(line.partition(":")[0]) for line in headlines)
+    return result.message
 
 
 def _cause_in_sweep(result: Result) -> object:
@@ -57,12 +65,16 @@ def _without_numbers(text: str) -> tuple[str, ...]:
 
 
 def likewise(group: Sequence[Result]) -> str:
-    """For a sweep's failures that are told by the first one's message, what the others are."""
+    """For failures that are told by the first one's message, what the others are."""
     first = group[0]
-    if not first.sweep or all(each.name == first.name for each in group):
+    if first.sweep and any(each.name != first.name for each in group):
+        which = sweeps.values_of(group)
+    elif any(each.message != first.message for each in group):
+        which = ", ".join(at_most(_NAMES_SHOWN, [*dict.fromkeys(each.inputs for each in group)]))
+    else:
         return ""
     targets = ", ".join(dict.fromkeys(each.target for each in group))
-    return f"{len(group):,} cases fail like this, on {targets}, for {sweeps.values_of(group)}."
+    return f"{len(group):,} cases fail like this, on {targets}, for {which}."
 
 
 def _models(results: Iterable[Result]) -> list[str]:

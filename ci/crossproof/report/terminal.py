@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -17,6 +18,8 @@ from crossproof.report import figures, growth, matrix, sentences, sweeps
 from crossproof.report.replay_command import replay_command
 from crossproof.report.text import one_line, printable
 
+_LOG_COLUMNS = 100
+_CELL_FRAME = len("│  ")
 _MAX_ROWS = 60
 _MAX_FIGURE_ROWS = 24
 _MAX_GROWTH_ROWS = 12
@@ -81,20 +84,47 @@ def _print_table(console: Console, results: Results) -> None:
     grid = matrix.of(results)
     if not grid.rows:
         return
-    table = Table(box=box.SQUARE)
-    table.add_column("model", overflow="fold")
-    for heading in grid.headings:
-        table.add_column(Text(one_line(heading)))
     rows = grid.rows if len(grid.rows) <= _MAX_ROWS else [r for r in grid.rows if not r.all_pass]
+    lines = [[Text(one_line(each)) for each in ("model", *grid.headings)]]
     for row in rows:
-        table.add_row(Text(one_line(row.label)), *(_cell(cell, results) for cell in row.cells))
+        lines.append([Text(one_line(row.label)), *(_cell(cell, results) for cell in row.cells)])
     if hidden := len(grid.rows) - len(rows):
         label = Text(counted(hidden, "other model" if rows else "model"))
         folded = [row for row in grid.rows if row.all_pass]
         columns = zip(*(row.cells for row in folded), strict=True)
-        table.add_row(label, *(_folded_cell(column, results) for column in columns))
-    console.print()
-    console.print(table)
+        lines.append([label, *(_folded_cell(column, results) for column in columns)])
+    # A terminal's cells wrap. A log's stay whole for grep, and its targets go on in another table.
+    width = _table_width(console)
+    targets = range(1, len(lines[0]))
+    for part in [targets] if console.is_terminal else _side_by_side(lines, width):
+        table = Table(box=box.SQUARE)
+        for index in (0, *part):
+            table.add_column(lines[0][index], overflow="fold")
+        for line in lines[1:]:
+            table.add_row(*(line[index] for index in (0, *part)))
+        console.print()
+        console.print(table, width=width)
+
+
+def _table_width(console: Console) -> int:
+    return console.width if console.is_terminal else min(console.width, _LOG_COLUMNS)
+
+
+def _side_by_side(lines: Sequence[Sequence[Text]], width: int) -> list[Sequence[int]]:
+    """The columns after the first, in runs that fit beside it."""
+    first, *widths = (
+        _CELL_FRAME + max(cell_len(part) for cell in column for part in cell.plain.split("\n"))
+        for column in zip(*lines, strict=True)
+    )
+    runs: list[Sequence[int]] = []
+    room = 0
+    for index, needed in enumerate(widths, 1):
+        if needed > room:
+            runs.append([])
+            room = width - first - 1
+        runs[-1] = [*runs[-1], index]
+        room -= needed
+    return runs
 
 
 def _cell(cell: list[Result], results: Results) -> Text:
@@ -122,7 +152,7 @@ def _print_figures(
     for row in rows:
         table.add_row(*(Text(one_line(cell)) for cell in row))
     console.print()
-    console.print(table)
+    console.print(table, width=_table_width(console))
     if left_out:
         console.print(Text(f" {PAGE_FILE} has {counted(left_out, 'more row')}."))
     console.print()
