@@ -15,6 +15,7 @@ from crossproof.base.progress import Progress
 from crossproof.formats.results_file import COVERAGE_FILE, PAGE_FILE, RESULTS_FILE
 from crossproof.workspace.output.files import Files
 from crossproof.workspace.output.folder import HEARTBEAT_SECONDS, Folder
+from crossproof.workspace.output.ignoring import update_ignore_file
 from crossproof.workspace.output.layout import DISCARDED, KINDS, MARKER, PREVIOUS_RESULTS, REPORTS
 from crossproof.workspace.output.recognition import survives_rewriting
 
@@ -59,6 +60,8 @@ class OutputDirectory:
                     folder.close()
                 if self._has_begun:
                     self._files.save(final=True)
+                    has_theirs = any(each.holds_others() for each in self._folders.values())
+                    update_ignore_file(self.path, self._files.is_listed, has_theirs=has_theirs)
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:

@@ -117,6 +117,12 @@ class Folder:
         """Whether someone else made the folder, and has files in it."""
         return not self.marked_ns and bool(self._theirs)
 
+    def holds_others(self) -> bool:
+        """For a folder that this run left alone, as far as its list tells."""
+        if self.is_surveyed:
+            return any(not name.endswith("/") for name in self._theirs)
+        return bool(self._listing.others) if self.marked_ns else os.path.lexists(self.path)
+
     def is_edited(self, name: str) -> bool:
         return name in self._edited
 
