@@ -85,7 +85,7 @@ def test_an_interrupt_leaves_nothing_running_and_no_old_pass(project, number):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        next(line for line in process.stderr if line.startswith("Running (1)"))
+        next(line for line in process.stderr if line.startswith("Running (1 case)"))
         # The reaper, and the emulator.
         while len(children := psutil.Process(process.pid).children(recursive=True)) < 2:
             time.sleep(0.01)

@@ -277,7 +277,7 @@ def test_a_killed_run_neither_stops_the_next_nor_costs_the_user_a_file(project, 
     (project / "k.c").write_text(SPINS)
     command = [*COMMAND, "test", "--timeout", "600"]
     with subprocess.Popen(command, cwd=project, stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("Running (1)"))
+        next(line for line in process.stderr if line.startswith("Running (1 case)"))
         while not any(out.glob("work/case-*/runner.elf")):
             time.sleep(0.01)
         process.kill()

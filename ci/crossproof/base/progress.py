@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 Advance = Callable[[int], None]
-Unit = Literal["bytes", "items", "percent"]
+Unit = str
+"""`bytes`, `percent`, or what is counted, in the singular."""
 
 
 class Progress:
@@ -15,6 +15,6 @@ class Progress:
         """Say one line."""
 
     @contextmanager
-    def task(self, label: str, total: int, unit: Unit = "items") -> Iterator[Advance]:
+    def task(self, label: str, total: int, unit: Unit = "step") -> Iterator[Advance]:
         """Track a piece of work; the yielded function adds to the amount done."""
         yield lambda amount: None

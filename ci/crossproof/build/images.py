@@ -119,7 +119,7 @@ class ImageBuilder:
         pending = {job: job for job in outputs}
         while pending:
             link = partial(self._with_branches, outputs, pending)
-            tried = self._workspace.each("Linking", link, pending)
+            tried = self._workspace.each("Linking", link, pending, "image")
             done |= {job: each for job, each in tried.items() if not isinstance(each, CxxLibrary)}
             wanted = {job: each for job, each in tried.items() if isinstance(each, CxxLibrary)}
             pending = {}

@@ -38,7 +38,7 @@ def make_models(
             message = f"Cannot replace {model.shown_path}: {error.strerror}."
             return Failure(status="error", message=message, cause="environment")
 
-    outcomes = workspace.each("Making models", make, makers)
+    outcomes = workspace.each("Making models", make, makers, "model")
     return {path: failure for path, failure in outcomes.items() if failure}
 
 

@@ -44,7 +44,7 @@ class Objects:
     def compile_all(self, groups: Iterable[Group], label: str = "Compiling") -> None:
         """In parallel. Those that another thread has begun are not waited for."""
         users = _users(map(self._shared, groups))
-        self._workspace.each(label, lambda item: self._begin(item, users[item]), users)
+        self._workspace.each(label, lambda item: self._begin(item, users[item]), users, "file")
 
     def compile_in_background(self, background: Background, groups: Iterable[Group]) -> None:
         for item, users in _users(map(self._shared, groups)).items():

@@ -132,7 +132,7 @@ class Evidence:
             if isinstance(found := each.expected, Expected)
             or not (found.cause or found.status == "skip")
         ]
-        return self._host.workspace.each("Checking on the host", check, stimuli)
+        return self._host.workspace.each("Checking on the host", check, stimuli, "input set")
 
     def _write_network(self, program: Program, sets: Mapping[Stimulus, Settled]) -> None:
         stimulus, first = next(iter(sets.items()))

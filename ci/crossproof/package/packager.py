@@ -46,7 +46,7 @@ def package(
 ) -> dict[Path, Manifest]:
     """A bundle lists every case, with the reason for each that cannot be run."""
     packer = _Packer(workspace, plan, fetched, build)
-    manifests = workspace.each("Packaging", packer.write, plan.targets)
+    manifests = workspace.each("Packaging", packer.write, plan.targets, "bundle")
     return {bundle_path(workspace, target): manifests[target] for target in plan.targets}
 
 

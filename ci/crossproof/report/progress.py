@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from crossproof.base.progress import Advance, Progress, Unit
+from crossproof.base.wording import counted
 from crossproof.report.text import one_line
 
 SECONDS_BETWEEN_LINES = 15.0
@@ -22,13 +23,14 @@ def progress_for(console: Console) -> Progress:
 
 
 def _amount(value: float, unit: Unit) -> str:
-    return f"{value / 1e6:.1f} MB" if unit == "bytes" else f"{value:,.0f}"
+    return f"{value / 1e6:.1f} MB" if unit == "bytes" else counted(round(value), unit)
 
 
 def _how_far(done: float, total: float, unit: Unit) -> str:
     if unit == "percent":  # Of a build tool, which may not say.
         return f"{done:.0f}%" if done else "under way"
-    return f"{_amount(done, unit)} of {_amount(total, unit)}"
+    part = _amount(done, unit) if unit == "bytes" else f"{done:,.0f}"
+    return f"{part} of {_amount(total, unit)}"
 
 
 class _Lines(Progress):
@@ -39,7 +41,7 @@ class _Lines(Progress):
         self._console.print(Text(one_line(text)), soft_wrap=True)
 
     @contextmanager
-    def task(self, label: str, total: int, unit: Unit = "items") -> Iterator[Advance]:
+    def task(self, label: str, total: int, unit: Unit = "step") -> Iterator[Advance]:
         self.note(label if unit == "percent" else f"{label} ({_amount(total, unit)})")
         amounts, ended, start = list[int](), threading.Event(), time.monotonic()
 
@@ -74,7 +76,7 @@ class _Bars(_Lines):
         )
 
     @contextmanager
-    def task(self, label: str, total: int, unit: Unit = "items") -> Iterator[Advance]:
+    def task(self, label: str, total: int, unit: Unit = "step") -> Iterator[Advance]:
         with self._lock:
             task = self._bars.add_task(one_line(label), total=total, unit=unit)
             self._bars.start()

@@ -93,7 +93,9 @@ def run_bundles(
                 cleanup.callback(device.close)
         # The longest first, so that no core is left waiting for one at the end.
         order = sorted(cases, key=lambda each: not _is_long(*cases[each]))
-        finished = cleanup.enter_context(closing(workspace.as_each_ends("Running", run, order)))
+        finished = cleanup.enter_context(
+            closing(workspace.as_each_ends("Running", run, order, "case"))
+        )
         yield from (result for _, result in finished)
 
 

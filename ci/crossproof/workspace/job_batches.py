@@ -15,6 +15,7 @@ from crossproof.base import templates
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.base.files import files_in
 from crossproof.base.machine import cpu_name, python_fingerprint
+from crossproof.base.progress import Progress
 from crossproof.base.schema import Schema
 from crossproof.config.runner import JobCommand
 from crossproof.execute.step import Limits, Outcome, Step
@@ -82,9 +83,12 @@ class JobBatches(Generic[Answer]):
             for key in keys:
                 answers[key] = found[jobs[key].folder]
                 self._remember(cache_keys[key], jobs[key], answers[key])
+            advance(len(keys))
 
         batches = [batch for keys in by_command.values() for batch in self._split(keys)]
-        self._workspace.each(label, run_batch, batches)
+        progress = self._workspace.progress if label and batches else Progress()
+        with progress.task(label, sum(map(len, batches)), "model") as advance:
+            self._workspace.each("", run_batch, batches)
         return {key: answers[key] for key in jobs}
 
     def _cache_key(self, job: Job) -> CacheKey | None:

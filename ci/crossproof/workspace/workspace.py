@@ -104,20 +104,22 @@ class Workspace:
             pool.submit(self.executor.run, Step(["rm", "-rf", str(discarded)], self.out))
             yield
 
-    def each(self, label: str, work: Callable[[T], R], items: Iterable[T]) -> dict[T, R]:
+    def each(
+        self, label: str, work: Callable[[T], R], items: Iterable[T], unit: str = "step"
+    ) -> dict[T, R]:
         """As `as_each_ends`, but gives all the results at the end, in the order of `items`."""
         distinct = dict.fromkeys(items)
-        with closing(self.as_each_ends(label, work, distinct)) as finished:
+        with closing(self.as_each_ends(label, work, distinct, unit)) as finished:
             results = dict(finished)
         return {item: results[item] for item in distinct}
 
     def as_each_ends(
-        self, label: str, work: Callable[[T], R], items: Collection[T]
+        self, label: str, work: Callable[[T], R], items: Collection[T], unit: str = "step"
     ) -> Generator[tuple[T, R], None, None]:
         """Do `work` on the distinct items in parallel. An empty label shows no progress."""
         progress = self.progress if label and items else Progress()
         futures: dict[Future[R], T] = {}
-        with progress.task(label, len(items)) as advance, self._cancel_on_exit(futures):
+        with progress.task(label, len(items), unit) as advance, self._cancel_on_exit(futures):
             futures.update((self.workers.submit(partial(work, item)), item) for item in items)
             for future in as_completed(futures):
                 yield futures[future], future.result()

@@ -95,10 +95,10 @@ def test_the_first_error_is_shown_at_once_and_stops_the_rest(tmp_path):
 def test_a_piped_log_hears_how_far_a_long_task_is(monkeypatch):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0.01)
     printed = io.StringIO()
-    with progress.progress_for(Console(file=printed)).task("Compiling", 8) as advance:
+    with progress.progress_for(Console(file=printed)).task("Compiling", 8, "file") as advance:
         advance(3)
         deadline = time.monotonic() + 60
-        while "Compiling: 3 of 8 after" not in printed.getvalue():
+        while "Compiling: 3 of 8 files after" not in printed.getvalue():
             assert time.monotonic() < deadline
             time.sleep(0.01)
 

@@ -43,7 +43,7 @@ def fetch_for_runners(
         except CrossproofError as error:
             return Failure.from_error(error)
 
-    outcomes = workspace.each("Fetching crates", fetch, crates)
+    outcomes = workspace.each("Fetching crates", fetch, crates, "runner")
     return {key: failure for key, failure in outcomes.items() if failure}
 
 
@@ -96,7 +96,9 @@ class _Builder:
         queues: dict[EquippedRunner, list[BuildRequest]] = {}
         for request in requests:
             queues.setdefault(request.runner, []).append(request)
-        done = self._workspace.each("Building runners", lambda x: self._serve(queues[x]), queues)
+        done = self._workspace.each(
+            "Building runners", lambda x: self._serve(queues[x]), queues, "build"
+        )
         return {request: built for each in done.values() for request, built in each.items()}
 
     def _serve(self, requests: Sequence[BuildRequest]) -> _Done:

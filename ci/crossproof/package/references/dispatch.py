@@ -37,7 +37,10 @@ def compute_expected(
     host.build.wait_for_images()
     references = HostReferences(host)
     return found | workspace.each(
-        "Running references on the host", lambda s: references.compute(s, questions[s]), on_host
+        "Running references on the host",
+        lambda s: references.compute(s, questions[s]),
+        on_host,
+        "input set",
     )
 
 
