@@ -181,7 +181,8 @@ def test_settings_arrive_unchanged(generated):
             EVERYTHING["container"],
         )
         prepared = [step for step in job["steps"] if step in EVERYTHING["prepare"]]
-        assert prepared == (EVERYTHING["prepare"] if name.startswith("build") else [])
+        builds = name in ("build", "build-private", "test-private")
+        assert prepared == (EVERYTHING["prepare"] if builds else [])
     assert f"actions/cache/save@{'b' * 40}" in FILE.read_text()
 
 

@@ -127,7 +127,7 @@ def _obstacle(name: str, recipe: Recipe) -> tuple[str, str] | None:
         if recipe.is_licensed:
             return (
                 why,
-                "`crossproof docs licensed` says how to name the tools and reach the private store.",
+                "`crossproof docs licensed` says how to set up the tools and the private store.",
             )
         return why, "Check where the recipe's sources come from."
     if access.is_offline() and not all(map(_is_on_disk, recipe.sources)):
