@@ -143,6 +143,10 @@ def test_a_checksum_may_be_pasted_from_any_tool(plan, written):
     ("config", "line", "cause"),
     [
         (MODEL + "budget: {flash: 2 Mb}", 4, "may mean bits"),
+        (MODEL + "budget: {rom: 2 MB}", 4, "Did you mean 'flash'"),
+        (MODEL + "atol: 1e-3", 4, "Did you mean 'tolerance'"),
+        (MODEL + "tolerance: 1e-3", 4, "Its keys are: atol, rtol, steps"),
+        (MODEL + "waive: memory", 4, "Its keys are: check, reason"),
         (MODEL + "budget: {ram: 264.000}", 4, "is not a size"),
         (MODEL + "budget: {ram: 264,000}", 4, "A comma ends a value"),
         (MODEL + "budget: {ram:264K}", 4, "Put a space after the colon"),

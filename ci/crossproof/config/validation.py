@@ -14,6 +14,14 @@ S = TypeVar("S", bound=BaseModel)
 Location = Sequence[str | int]
 
 _MAX_ERRORS_SHOWN = 10
+_SYNONYMS = {
+    "rom": "flash",
+    "sram": "ram",
+    "abs": "atol",
+    "rel": "rtol",
+    "atol": "tolerance",
+    "rtol": "tolerance",
+}
 _PLAIN_WORDS = {
     "tuple_type": "should be a list, like [1, 2]",
     "dict_type": "should be a mapping, like {key: value}",
@@ -66,7 +74,7 @@ def _explain(schema: type[BaseModel], detail: ErrorDetails, within: Location) ->
     location = (*within, *detail["loc"])
     if detail["type"] == "extra_forbidden":
         key, inside = str(location[-1]), _dotted(location[:-1])
-        remedy = _typo_in(key) or choices_remedy(key, _keys_at(schema, detail["loc"][:-1]))
+        remedy = _typo_in(key) or _nearest(key, _keys_at(schema, detail["loc"][:-1]))
         return f"unknown key {key!r}{f' in {inside}' if inside else ''}. {remedy}"
     if detail["type"] == "missing":
         return f"{_dotted(location)} is missing."
@@ -80,7 +88,15 @@ def _explain(schema: type[BaseModel], detail: ErrorDetails, within: Location) ->
         return f"{_dotted(location)} may have only {detail['ctx']['max_length']:,} {unit}."
     problem = _PLAIN_WORDS.get(detail["type"], re.sub("^(Input|String) ", "", detail["msg"]))
     given = f", not {detail['input'][:80]!r}" if isinstance(detail["input"], str) else ""
-    return f"{_dotted(location)} {problem}{given}."
+    keys = _keys_at(schema, detail["loc"]) if detail["type"] == "model_type" else set()
+    listed = f" Its keys are: {', '.join(sorted(keys))}." if keys else ""
+    return f"{_dotted(location)} {problem}{given}.{listed}"
+
+
+def _nearest(key: str, known: set[str]) -> str:
+    """By spelling, `rom` is nearest to `ram`, which is another memory."""
+    meant = _SYNONYMS.get(key.lower(), "")
+    return choices_remedy(meant if meant in known else key, known)
 
 
 def _typo_in(key: str) -> str:
