@@ -74,17 +74,24 @@ def _dispatch(arguments: Namespace) -> int:
 
 @contextmanager
 def _verbose(asked: bool) -> Iterator[None]:
-    """Shows our own loggers alone: those of other libraries would show credentials."""
-    logger, handler = logging.getLogger("crossproof"), _StandardError()
-    level = logger.level
+    """Shows our own loggers alone: those of other libraries would show credentials.
+
+    A caller's handlers hide no secret either, and nox has the root logger print everything.
+    """
+    root, logger, handler = logging.getLogger(), logging.getLogger("crossproof"), _StandardError()
+    root_level, level, propagates = root.level, logger.level, logger.propagate
+    root.setLevel(max(root_level, logging.WARNING))
     if asked:
         logger.addHandler(handler)
         logger.setLevel(logging.DEBUG)
+        logger.propagate = False
     try:
         yield
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+        logger.propagate = propagates
+        root.setLevel(root_level)
 
 
 class _StandardError(logging.Handler):

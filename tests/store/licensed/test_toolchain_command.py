@@ -60,6 +60,18 @@ def test_pin_prints_a_source_for_each_kind_of_place(toolchain, bucket, set_varia
         assert "offline" in toolchain("pin", sources[0]["from"], "--offline", status=3)
 
 
+def test_nothing_reaches_the_debug_log_of_a_caller_such_as_nox(
+    toolchain, bucket, issuer, set_variables, caplog
+):
+    set_variables(bucket.variables, issuer.job_variables)
+    source = bucket.publish("kit", ARCHIVE)
+    caplog.set_level("DEBUG")
+    toolchain("pin", source["from"])
+    assert issuer.issued[-1] not in caplog.text
+    toolchain("env", "kit", "--verbose")
+    assert caplog.text == ""
+
+
 def test_env_keeps_text_as_text_in_a_shell(toolchain, tmp_path):
     script = toolchain("env", "kit") + 'tool; "$CROSSPROOF_KIT_TOOL"; printf %s "$KIT_NOTE"'
     assert subprocess.check_output(["sh", "-ec", script], text=True) == f"tool\ntool\n{AWKWARD}"
