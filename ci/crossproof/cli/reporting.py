@@ -78,9 +78,10 @@ def replay_of(
     recipes, emulator = project.catalog.recipes, target.toolchain.emulator
     own_image = target.toolchain.docker_image or project.settings.docker.model_fields_set
     needs_config = recipes.is_declared(emulator.recipe) or (docker and own_image)
+    reads_licence = recipes[emulator.recipe].xtensa is not None
     return Replay(
         sources=(source,) if source else (),
-        allow_native=find_launcher(project.catalog, emulator).needs_consent,
+        allow_native=reads_licence or find_launcher(project.catalog, emulator).needs_consent,
         config=shown(project.path) if project.path and needs_config else None,
         docker=docker,
     )

@@ -123,6 +123,10 @@ def require_consent(
     launcher = checked_launcher(catalog, bundle.manifest.emulator)
     if options.allow_native:
         return
+    remedy = "If you trust where it came from, pass --allow-native."
+    if catalog.recipes[bundle.manifest.emulator.recipe].xtensa:  # In a container too.
+        danger = "could read the licence of Cadence's simulator"
+        raise UsageError(f"The bundle for {bundle.manifest.target} {danger}.", remedy)
     if launcher.native:
         danger = "would run as a program on this machine"
     elif not (launcher.confined or workspace.container_digest):
@@ -133,7 +137,7 @@ def require_consent(
         return
     raise UsageError(
         f"The bundle for {bundle.manifest.target} {danger}.",
-        "If you trust where it came from, pass --allow-native. --docker confines it.",
+        f"{remedy} --docker confines it.",
     )
 
 

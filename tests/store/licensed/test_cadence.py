@@ -109,8 +109,15 @@ def test_no_token_reaches_the_log_or_the_disk(job, issuer):
 
 def replay(job, *arguments, **variables):
     bundle = job.run.out / "bundles" / "hifi4.tar.gz"
-    flags = ["--case", "*/right/*", "--out", "again", "--no-cache"]
+    flags = ["--case", "*/right/*", "--out", "again", "--no-cache", "--allow-native"]
     return crossproof(job.folder, "replay", bundle, *flags, *arguments, env=job.env | variables)
+
+
+def test_a_replay_needs_consent_to_run_beside_the_licence(job):
+    flags = ["--config", "crossproof.yaml", "--out", "again"]
+    refused = crossproof(job.folder, "replay", job.run.out, *flags, env=job.env)
+    assert (refused.status, "could read the licence" in refused.stderr) == (2, True)
+    assert "--case hifi4/licensed/c/wrong/random --allow-native" in job.run.stdout
 
 
 def test_a_replay_uses_the_licensed_simulator_even_from_a_moved_store(job, tmp_path):

@@ -24,7 +24,7 @@ def add_flags(commands: shared.Commands) -> None:
     replay.add_argument(
         "--allow-native",
         action="store_true",
-        help="trust a bundle whose code would run natively, or in an emulator that is not confined",
+        help="trust a bundle whose code would run natively, unconfined, or able to read a licence",
     )
     shared.add_allow_empty_flag(replay)
     shared.add_case_flags(replay)
