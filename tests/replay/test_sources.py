@@ -10,7 +10,7 @@ import boto3
 import pytest
 from botocore.config import Config
 
-from crossproof.replay.by_hand import free_port
+from crossproof.replay.gdb_address import free_port
 from tests.replay.github_server import SIGNATURE, Server, zipped
 from tests.support import install
 

@@ -20,7 +20,7 @@ class GdbAddress(NamedTuple):
 def gdb_address(case: StagedCase, port: int | None) -> Iterator[GdbAddress]:
     """A socket that only this user can open, unless the user or the launcher asks for a port."""
     if port or case.emulator.launcher.gdb:
-        port = _free_port(port)
+        port = free_port(port)
         yield GdbAddress(port, f"127.0.0.1:{port}")
         return
     # A confined emulator writes only in its own folder, whose path may be too long for a socket's.
@@ -33,7 +33,7 @@ def gdb_address(case: StagedCase, port: int | None) -> Iterator[GdbAddress]:
         yield GdbAddress(str(real.relative_to(case.folder)), str(link))
 
 
-def _free_port(wanted: int | None) -> int:
+def free_port(wanted: int | None) -> int:
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:

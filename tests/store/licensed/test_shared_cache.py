@@ -180,7 +180,7 @@ def test_a_pull_request_that_claims_to_be_main_is_refused_and_only_warned(job, s
     token = issuer.token(sub="repo:example/firmware:pull_request")
     liar = job(MAIN, CROSSPROOF_OIDC_TOKEN=token, GITHUB_ACTIONS="true").make("forged")
     (line,) = liar.cache("push").text.splitlines()
-    assert line.startswith("::warning::cache push: The store refused s3:PutObject")
+    assert line.startswith("::warning::cache push: The private store refused s3:PutObject")
     assert "subject: repo:example/firmware:pull_request" in line and token not in line
     assert line.endswith("See `crossproof docs shared-cache`.")
     assert (liar.cache("push", "--strict").status, stored()) == (3, {})
