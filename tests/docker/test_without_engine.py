@@ -99,11 +99,12 @@ def test_a_project_in_the_home_folder_shows_the_store_and_no_other_dot_file(tmp_
     assert view.hidden() == [tmp_path / name for name in (".aws", ".cache", ".cargo", "token")]
 
 
-def test_credentials_are_hidden_at_any_depth_unless_they_are_named(tmp_path):
+def test_credentials_are_hidden_at_any_depth_unless_they_are_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("CROSSPROOF_HOME", str(tmp_path))
     secret = (".env", "app/.env.local", "app/deploy/prod.env", "app/keys/id_rsa", "lib/.git/config")
     secret += (".git/modules/vendor/nn/config", "rust/.cargo/credentials.toml", "tools/.npmrc")
     plain = ("app/env.h", "app/config", ".git/HEAD", "rust/.cargo/config.toml", "board.env")
-    touch(*(tmp_path / name for name in (*secret, *plain, "ci/.aws/.env")))
+    touch(*(tmp_path / name for name in (*secret, *plain, "ci/.aws/.env", "toolchains/a/.env")))
     view = View().with_readable([tmp_path, tmp_path / "board.env"])
     assert view.hidden() == sorted(tmp_path / name for name in (*secret, "ci/.aws"))
 

@@ -59,11 +59,11 @@ class View:
         """The usual homes of credentials, where a mount would show them."""
         mounts = self.readable | self.writable
         secrets = [*Path.home().glob(".*")]
-        # The store is large, and holds only what crossproof put there.
-        store = locations.home()
-        passed_over = {store, *secrets, *mounts}
+        # These are large, and hold only what crossproof fetched.
+        fetched = {locations.home() / name for name in ("toolchains", "licensed", "crates")}
+        passed_over = {*fetched, *secrets, *mounts}
         for mount in self.readable:
-            if not mount.is_relative_to(store):
+            if fetched.isdisjoint((mount, *mount.parents)):
                 secrets += credentials_under(mount, passed_over)
         named = filter(None, map(os.environ.get, _SECRET_VARIABLES))
         secrets += [Path(each.removeprefix("unix://")) for each in named]
