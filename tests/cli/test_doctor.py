@@ -86,8 +86,8 @@ def test_licensed_tools_that_cannot_be_had_say_why(examine):
     lacking = [
         f for f in examine("hifi4", toolchain="licensed").values() if f.state is State.LACKING
     ]
-    assert "CROSSPROOF_STORE is not set" in lacking[0].fact
-    assert "docs/reference/licensed.md" in lacking[0].remedy
+    assert "Cadence's tools are not set up" in lacking[0].fact
+    assert "`crossproof docs licensed`" in lacking[0].remedy
 
 
 def test_a_machine_without_apt_is_sent_to_docker(examine, monkeypatch, tmp_path):

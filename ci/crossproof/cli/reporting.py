@@ -78,9 +78,10 @@ def replay_of(
     recipes, emulator = project.catalog.recipes, target.toolchain.emulator
     own_image = target.toolchain.docker_image or project.settings.docker.model_fields_set
     needs_config = recipes.is_declared(emulator.recipe) or (docker and own_image)
+    reads_licence = recipes[emulator.recipe].xtensa is not None
     return Replay(
         sources=(source,) if source else (),
-        allow_native=find_launcher(project.catalog, emulator).needs_consent,
+        allow_native=reads_licence or find_launcher(project.catalog, emulator).needs_consent,
         config=shown(project.path) if project.path and needs_config else None,
         docker=docker,
     )
@@ -93,7 +94,9 @@ def with_replays(results: Results, replays: Mapping[str, Replay]) -> Results:
     def reachable(replay: Replay) -> Replay:
         # A job's own files are gone by the time that anyone reads its report.
         local = not all(map(is_url, replay.sources))
-        return replay.model_copy(update={"sources": (url,)}) if url and local else replay
+        if not (url and local):
+            return replay
+        return replay.model_copy(update={"sources": () if ci_job.withholds_bundles() else (url,)})
 
     targets = {
         name: record.model_copy(update={"replay": reachable(replays[name])})

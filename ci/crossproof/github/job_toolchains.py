@@ -57,7 +57,7 @@ def choose(
     if not has_licensed_sources(catalog, target):
         return "open", f"{_NOT_LICENSED} the config lists no archives for it."
     if not circumstances.has_store:
-        return "open", f"{_NOT_LICENSED} the variable {access.STORE} is not set."
+        return "open", f"{_NOT_LICENSED} the variable {access.STORE} names no private store."
     return "licensed", "There is a private store."
 
 
@@ -70,6 +70,14 @@ def uses_store(catalog: Catalog, toolchain: TargetToolchain, circumstances: Circ
     places = (place for each in recipes for pin in each.frozen.values() for place in pin.locations)
     reachable = circumstances.has_store and not circumstances.fork
     return reachable and any(place.startswith(PRIVATE_SCHEMES) for place in places)
+
+
+def has_licensed_runner(catalog: Catalog, target: str, kind: ToolchainKind) -> bool:
+    """Whether a runner brings a licensed recipe to this target, such as a vendor's kernels."""
+    runners, recipes = catalog.runners, catalog.recipes
+    declared = (runners[name] for name in runners.names if runners.is_declared(name))
+    tools = {tool for runner in declared for tool in runner.on(target, kind).tools}
+    return any(recipes[name].is_licensed for name in tools.intersection(recipes.names))
 
 
 def _has_licensed_recipe(catalog: Catalog, toolchain: TargetToolchain) -> bool:

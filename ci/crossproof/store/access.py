@@ -22,7 +22,7 @@ AWS_TOKEN_FILE = "AWS_WEB_IDENTITY_TOKEN_FILE"
 IDENTITY_REMEDY = (
     f"In GitHub Actions, give the job `id-token: write` and set {ROLE}. In other CI, also set "
     f"{TOKEN} or {TOKEN_FILE}. On your own machine, set AWS_PROFILE. "
-    "See docs/reference/licensed.md."
+    "See `crossproof docs licensed`."
 )
 
 _S3_URL = re.compile(r"s3://([A-Za-z0-9._-]+)(?:/(.*))?")
@@ -94,7 +94,7 @@ def identity() -> Identity | None:
 def obstacle(location: str) -> str:
     """Why a private location cannot even be tried, or nothing if it can."""
     if location.startswith(STORE_SCHEME) and not setting(STORE):
-        return f"{STORE} is not set"
+        return f"{STORE} is not set to a private store"
     if identity() is None:
         return "there is no OIDC token or AWS profile to sign in with"
     return ""

@@ -60,6 +60,18 @@ def test_pin_prints_a_source_for_each_kind_of_place(toolchain, bucket, set_varia
         assert "offline" in toolchain("pin", sources[0]["from"], "--offline", status=3)
 
 
+def test_nothing_reaches_the_debug_log_of_a_caller_such_as_nox(
+    toolchain, bucket, issuer, set_variables, caplog
+):
+    set_variables(bucket.variables, issuer.job_variables)
+    source = bucket.publish("kit", ARCHIVE)
+    caplog.set_level("DEBUG")
+    toolchain("pin", source["from"])
+    assert issuer.issued[-1] not in caplog.text
+    toolchain("env", "kit", "--verbose")
+    assert caplog.text == ""
+
+
 def test_env_keeps_text_as_text_in_a_shell(toolchain, tmp_path):
     script = toolchain("env", "kit") + 'tool; "$CROSSPROOF_KIT_TOOL"; printf %s "$KIT_NOTE"'
     assert subprocess.check_output(["sh", "-ec", script], text=True) == f"tool\ntool\n{AWKWARD}"
@@ -92,6 +104,33 @@ def test_list_and_remove(toolchain, tmp_path):
     assert not old.exists()
     toolchain("remove", "kit")
     assert installs() == list(tmp_path.glob("home/*/*/.staging/*")) == []
+
+
+def test_an_install_is_unused_only_when_every_project_has_left_it(toolchain, tmp_path):
+    toolchain("env", "kit")
+    (shared,) = installs()
+    for name in ("changes", "goes"):
+        define(tmp_path / name)
+        toolchain("env", "kit", "--config", name)
+    define(tmp_path, trim={})
+    assert "Nothing to remove" in toolchain("remove", "--unused")
+    define(tmp_path / "changes", trim={})
+    shutil.copy("kit.tgz", "changes")
+    toolchain("env", "kit", "--config", "changes")
+    assert "Nothing to remove" in toolchain("remove", "--unused", "kit")
+    shutil.rmtree("goes")
+    toolchain("remove", "--unused")
+    assert (shared.exists(), len(installs())) == (False, 1)
+
+
+def test_an_install_with_no_record_of_its_users_goes_only_by_name(toolchain, tmp_path):
+    toolchain("env", "kit")
+    shutil.rmtree(installs()[0].parent / ".users")
+    define(tmp_path, trim={})
+    assert "remove --unused kit" in toolchain("remove", "--unused")
+    assert len(installs()) == 1
+    toolchain("remove", "--unused", "kit")
+    assert installs() == []
 
 
 @pytest.mark.parametrize(

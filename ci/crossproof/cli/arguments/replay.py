@@ -24,7 +24,7 @@ def add_flags(commands: shared.Commands) -> None:
     replay.add_argument(
         "--allow-native",
         action="store_true",
-        help="trust a bundle whose code would run natively, or in an emulator that is not confined",
+        help="trust a bundle whose code would run natively, unconfined, or able to read a licence",
     )
     shared.add_allow_empty_flag(replay)
     shared.add_case_flags(replay)
@@ -58,7 +58,10 @@ def add_flags(commands: shared.Commands) -> None:
     )
     modes.add_argument("--gdb", action="store_true", help="start one case, and wait for gdb")
     debugging.add_argument(
-        "--gdb-port", type=_port, metavar="PORT", help="where it waits; default: a free one"
+        "--gdb-port",
+        type=_port,
+        metavar="PORT",
+        help="wait on this local port, which any user can reach; default: a private socket",
     )
 
 
