@@ -135,10 +135,13 @@ FROZEN = {"toolchains": {"arm-gcc": {"extends": "arm-gcc", "frozen": {"x86_64": 
         (config(["thumbv6m"]) | {"define": FROZEN}, True),
     ],
 )
-def test_no_bundle_with_licensed_code_is_an_artifact(generated, settings, is_uploaded):
+def test_no_bundle_with_licensed_code_is_public(generated, settings, is_uploaded):
     jobs = generated(settings)["jobs"]
     build, test = (str(jobs[f"{stage}-private"]["steps"]) for stage in ("build", "test"))
-    assert ("/bundles" in build, "/bundles" in test) == (is_uploaded, is_uploaded)
+    assert ("/bundles" in build) == is_uploaded
+    uploads = [s for s in jobs["test-private"]["steps"] if s.get("name") == "Upload the bundle"]
+    guarded = [each["if"].endswith("&& github.event.repository.private }}") for each in uploads]
+    assert guarded == ([] if is_uploaded else [True])
     assert ("crossproof test" in test) != is_uploaded
     assert ("make models" in test) == ("make models" in build)
     assert ("build-only" in jobs["plan"]["outputs"]["build-private"]) != is_uploaded

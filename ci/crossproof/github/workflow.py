@@ -109,6 +109,9 @@ def generate(project: ProjectFile) -> Workflow:
         uses_ccache=_has_own_c_build(project),
         actions=_actions(project),
         bundle=bundle_artifact(ci.name, "${{ matrix.target }}"),
+        shard_bundle=bundle_artifact(
+            ci.name + "-${{ matrix.shard }}" * (ci.shards > 1), "${{ matrix.target }}"
+        ),
     )
     folder = repository_root(project.root) / ".github" / "workflows"
     return Workflow(folder / f"{ci.name}.yml", f"{text}{_CHECKSUM}{short_hash(text)}\n")

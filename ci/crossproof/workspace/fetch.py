@@ -33,7 +33,7 @@ def fetching_ahead(workspace: Workspace, catalog: Catalog, names: Iterable[str])
     def fetch() -> None:
         for name, recipe in recipes.items():
             with suppress(EnvironmentFailure):
-                workspace.store.ensure(name, recipe)
+                workspace.store.ensure(name, recipe, catalog.owner_of(name))
 
     with workspace.beside(fetch):
         yield
