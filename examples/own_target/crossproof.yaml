@@ -10,12 +10,12 @@ define:
         open:
           flags+: [-Os]
 
-    # QEMU's RISC-V cores allow unaligned access and division by zero. Here the compiler traps them.
+    # RISC-V allows division by zero. Here the compiler traps it.
     strict-riscv:
       extends: riscv32
       toolchains:
         open:
-          flags+: ["-fsanitize=alignment,integer-divide-by-zero", -fsanitize-undefined-trap-on-error]
+          flags+: [-fsanitize=integer-divide-by-zero, -fsanitize-undefined-trap-on-error]
 
     # Another core on another board, in a folder of its own.
     cortex-m7: cortex-m7

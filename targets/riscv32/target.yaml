@@ -27,6 +27,7 @@ toolchains:
     emulator:
       recipe: qemu-riscv
       launcher: virt
+      strict_alignment: true # QEMU's E31 allows unaligned access, and the real one does not.
       parameters:
         cpu: sifive-e31
         memory_size: "301989888" # Both limits, and 32 MiB in which QEMU puts a device tree.

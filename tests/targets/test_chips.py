@@ -100,10 +100,11 @@ def test_ports_that_go_wrong_get_the_verdict_of_each_core(tmp_path):
         models.append(model | {"name": name, "path": str(folder / "kernel.c"), "inputs": inputs})
     models[list(verdicts).index("endless-loop")]["timeout"] = 1
     run = crossproof(write_project(tmp_path, {"targets": OTHER_CORES, "models": models}), "test")
-    assert {name: run.statuses(name=name) for name in verdicts} == {
-        name: {status} for name, status in verdicts.items()
-    }
-    assert all("stack overflow" in each["message"].lower() for each in run.select(status="fault"))
+    expected = {(name, core): status for name, status in verdicts.items() for core in OTHER_CORES}
+    expected["unaligned-load", "riscv32"] = "fault"
+    assert {(each["name"], each["target"]): each["status"] for each in run.results} == expected
+    overflows = run.select(name="stack-overflow")
+    assert all("stack overflow" in each["message"].lower() for each in overflows)
 
 
 def test_the_int8_network_fits_the_rp2040(tmp_path):

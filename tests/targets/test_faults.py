@@ -44,9 +44,7 @@ ALLOWED = {
     "thumbv6m": ["null_read"],
     "thumbv7em": ["unaligned_read", "unaligned_write"],
     "cortex-m55": ["unaligned_read", "unaligned_write"],
-    "riscv32": [
-        name for name in FAULTS if FAULTS[name][0] in ("unaligned-access", "divide-by-zero")
-    ],
+    "riscv32": [name for name in FAULTS if FAULTS[name][0] == "divide-by-zero"],
 }
 NOT_A_FAULT = [(target, name) for target, names in ALLOWED.items() for name in names]
 PLACE_UNKNOWN = {("thumbv6m", "null_write"), ("thumbv6m", "constant_write")}

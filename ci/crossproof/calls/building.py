@@ -22,7 +22,8 @@ from crossproof.package.host_runs import emulator_choice
 from crossproof.plan import paths
 from crossproof.plan.cases import Case, InputSet, Plan, PlannedModel, PlannedTarget, Program
 from crossproof.plan.definitions import expanded_definitions
-from crossproof.run.emulator import Emulator, find_emulator
+from crossproof.run.emulator import Emulator
+from crossproof.run.strict_alignment import emulator_for_cases
 from crossproof.store.installation import Installation
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
@@ -120,7 +121,9 @@ def build_library(
         workspace.secrets.learn(definition)
     recipes = [*needed_recipes(plan, references=False), choice.recipe]
     fetched = fetch_recipes(workspace, project.catalog, recipes)
-    if isinstance(emulator := find_emulator(project.catalog, fetched, choice), Failure):
+    if isinstance(
+        emulator := emulator_for_cases(workspace, project.catalog, fetched, choice), Failure
+    ):
         return emulator
     with building(workspace, plan, fetched, references=False) as build:
         image = build.wait_for_images()[built_for, program]

@@ -22,6 +22,8 @@ class EmulatorChoice(Schema):
     """One of that recipe's launchers."""
     parameters: dict[str, str] = Field(default_factory=dict)
     """The launcher's. In a target, `${xtensa.core}` is the recipe's core."""
+    strict_alignment: bool = False
+    """Whether QEMU faults on any load or store that is not aligned to its size."""
 
 
 class Variant(Schema):

@@ -16,8 +16,9 @@ from crossproof.formats.bundle.manifest import BundledCase, Runnable
 from crossproof.formats.results import Failure
 from crossproof.run.bundles import RunOptions, require_consent
 from crossproof.run.case import invocation_of, prefill_for
-from crossproof.run.emulator import Emulator, find_emulator
+from crossproof.run.emulator import Emulator
 from crossproof.run.invocation import IMAGE, case_folder
+from crossproof.run.strict_alignment import emulator_for_cases
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
@@ -69,7 +70,8 @@ def fetch_emulator(
 ) -> Emulator:
     choice = bundle.manifest.emulator
     require_consent(workspace, catalog, bundle, options)
-    emulator = find_emulator(catalog, fetch_recipes(workspace, catalog, [choice.recipe]), choice)
+    fetched = fetch_recipes(workspace, catalog, [choice.recipe])
+    emulator = emulator_for_cases(workspace, catalog, fetched, choice)
     if isinstance(emulator, Failure):
         raise EnvironmentFailure(emulator.message)
     return emulator
@@ -107,7 +109,8 @@ def _stage(
     work = listed.work
     assert not isinstance(work, Failure)
     prefill = _prefill(bundle, work) if isinstance(work, Runnable) else None
-    case = case_folder(replace(invocation_of(bundle, listed), prefill=prefill))
+    invocation = replace(invocation_of(bundle, listed), prefill=prefill)
+    case = case_folder(emulator.with_plugin_files(invocation))
     folder = workspace.output.new_case(stem, [*case.linked, *case.copied, *case.written])
     # Copies in place of links, since the unpacked bundle lasts only until the next run.
     replace(case, linked={}).fill(folder)

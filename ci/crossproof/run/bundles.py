@@ -19,11 +19,12 @@ from crossproof.judge.verdict import judge_failure
 from crossproof.plan.selection import EVERYTHING, Selection
 from crossproof.run.case import run_case
 from crossproof.run.device import device_for
-from crossproof.run.emulator import checked_launcher, find_emulator
+from crossproof.run.emulator import checked_launcher
 from crossproof.run.fresh_process import can_confine
-from crossproof.run.profiling.counting import can_count, profiled
-from crossproof.run.profiling.plugin import build_plugin
+from crossproof.run.profiling.counting import profiled
+from crossproof.run.qemu_plugins import build_plugin
 from crossproof.run.standalone.case import run_standalone_case
+from crossproof.run.strict_alignment import emulator_for_cases
 from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
@@ -56,7 +57,10 @@ def run_bundles(
         if not isinstance(case.work, Failure)
     }
     fetched = fetch_recipes(workspace, catalog, [choice.recipe for choice in choices.values()])
-    emulators = {key: find_emulator(catalog, fetched, choice) for key, choice in choices.items()}
+    emulators = {
+        key: emulator_for_cases(workspace, catalog, fetched, choice)
+        for key, choice in choices.items()
+    }
     workspace.fresh_folder("logs")
 
     counts = Counter(bundle.folder for bundle, _ in cases.values())
@@ -66,8 +70,8 @@ def run_bundles(
     }
 
     running = (each for each in devices.values() if not isinstance(each, Failure))
-    wants_plugin = options.profile and any(map(can_count, running))
-    plugin = build_plugin(workspace, catalog) if wants_plugin else None
+    wants_plugin = options.profile and any(each.emulator.takes_plugins for each in running)
+    plugin = build_plugin(workspace, catalog, "profiler") if wants_plugin else None
 
     def judged(bundle: Bundle, case: BundledCase) -> tuple[Result, str]:
         if isinstance(case.work, Failure):

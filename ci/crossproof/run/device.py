@@ -58,7 +58,7 @@ class DeviceUnderTest:
         judge: Callable[[Ran | Failure], Judged],
         is_good: Callable[[Judged], bool],
     ) -> tuple[Judged, GuestAccess]:
-        case, last = case_folder(invocation), self._drivers[-1]
+        case, last = case_folder(self.emulator.with_plugin_files(invocation)), self._drivers[-1]
         step = self._step(invocation, case)
         keys = self._cache_keys(invocation.label, step, case)
         if not invocation.fresh and (quickly := self._by_shortcut(step, case, keys)):
@@ -79,7 +79,7 @@ class DeviceUnderTest:
         self, invocation: Invocation, options: Sequence[str], result: str
     ) -> Ran | Failure:
         """With more options for the emulator, which itself writes `result`. Never cached."""
-        case = replace(case_folder(invocation), result=result)
+        case = replace(case_folder(self.emulator.with_plugin_files(invocation)), result=result)
         step = self._step(invocation, case)
         step = replace(step, argv=[step.argv[0], *options, *step.argv[1:]])
         ran = self._run(self._drivers[-1], step, case, None)
@@ -155,7 +155,7 @@ class DeviceUnderTest:
 def device_for(workspace: Workspace, emulator: Emulator, cases: int = 1) -> DeviceUnderTest:
     """The one place that chooses drivers. A device for many `cases` has to be closed."""
     last = FreshProcess(workspace, emulator)
-    if is_worth_sharing(workspace, emulator, cases):
+    if not emulator.plugins and is_worth_sharing(workspace, emulator, cases):
         return DeviceUnderTest(workspace, emulator, [SharedQemu(workspace, emulator), last])
     return DeviceUnderTest(workspace, emulator, [last])
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from crossproof.base import templates
@@ -15,6 +15,7 @@ from crossproof.config.target import EmulatorChoice
 from crossproof.execute.sandbox import Sandbox
 from crossproof.formats.results import Failure
 from crossproof.run.confinement import is_qemu, named_outside, runs_natively, with_defaults
+from crossproof.run.invocation import Invocation
 from crossproof.store.installation import Installation
 from crossproof.store.xtensa.tools import files_read
 from crossproof.workspace.fetch import Fetched
@@ -38,6 +39,15 @@ class Emulator:
     installation: Installation
     recipe: Recipe
     from_project: bool = False
+    plugins: Mapping[str, Path] = field(default_factory=dict)
+    """Those that QEMU loads in every run, by their names in a case's folder."""
+
+    @property
+    def takes_plugins(self) -> bool:
+        return is_qemu(self.launcher, self.recipe) and not self.launcher.native
+
+    def with_plugin_files(self, invocation: Invocation) -> Invocation:
+        return replace(invocation, libraries={**invocation.libraries, **self.plugins})
 
     @property
     def is_all_in_the_store(self) -> bool:
@@ -97,7 +107,9 @@ class Emulator:
             "arguments": arguments,
             "semihosting_arguments": ",".join(semihosting),
         }
-        return templates.expand_all(self.launcher.command, {**self.variables, **per_run})
+        program, *rest = templates.expand_all(self.launcher.command, {**self.variables, **per_run})
+        plugins = (word for name in self.plugins for word in ("-plugin", f"./{name}"))
+        return [program, *plugins, *rest]
 
     @property
     def gdb_arguments(self) -> Sequence[str]:

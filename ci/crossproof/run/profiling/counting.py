@@ -12,7 +12,6 @@ from crossproof.formats.elf import Elf
 from crossproof.formats.results import Failure, Result
 from crossproof.judge.costs.functions import Counts, function_costs, line_counts
 from crossproof.run.case import invocation_of
-from crossproof.run.confinement import is_qemu
 from crossproof.run.device import DeviceUnderTest
 from crossproof.run.invocation import Invocation
 
@@ -29,11 +28,6 @@ _NEEDS_QEMU = (
 )
 
 
-def can_count(device: DeviceUnderTest) -> bool:
-    emulator = device.emulator
-    return is_qemu(emulator.launcher, emulator.recipe) and not emulator.launcher.native
-
-
 def profiled(
     result: Result,
     device: DeviceUnderTest,
@@ -46,7 +40,7 @@ def profiled(
     if result.profile is None or isinstance(case.work, Failure):
         return result
     invocation, counts, notes = invocation_of(bundle, case, timeout), None, (_NEEDS_QEMU,)
-    if plugin and can_count(device):
+    if plugin and device.emulator.takes_plugins:
         calls = result.calls or 1
         invocation = replace(invocation, timeout=_SLOWDOWN * calls * invocation.timeout)
         counts = plugin if isinstance(plugin, Failure) else _count(device, invocation, plugin)

@@ -10,24 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Distributions ship no header. These functions are the same in every version of the interface. */
-typedef struct qemu_block qemu_block;
-typedef struct qemu_instruction qemu_instruction;
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*translated)(uint64_t, qemu_block *));
-void qemu_plugin_register_vcpu_tb_exec_cb(qemu_block *block, void (*entered)(unsigned, void *),
-                                          int flags, void *data);
-void qemu_plugin_register_atexit_cb(uint64_t id, void (*exiting)(uint64_t, void *), void *data);
-size_t qemu_plugin_tb_n_insns(const qemu_block *block);
-qemu_instruction *qemu_plugin_tb_get_insn(const qemu_block *block, size_t index);
-uint64_t qemu_plugin_insn_vaddr(const qemu_instruction *instruction);
-
-/* QEMU 9 added this, and refuses a plugin of version 1. Earlier ones refuse version 2. */
-extern void qemu_plugin_scoreboard_new(void) __attribute__((weak));
-int qemu_plugin_version;
-
-__attribute__((constructor)) static void choose_version(void) {
-    qemu_plugin_version = qemu_plugin_scoreboard_new ? 2 : 1;
-}
+#include "qemu_plugin.h"
 
 typedef struct block {
     struct block *earlier;
@@ -64,7 +47,7 @@ static void translated(uint64_t id, qemu_block *theirs) {
     for (size_t i = 0; i < count; i++)
         ours->addresses[i] = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(theirs, i));
     blocks = ours;
-    qemu_plugin_register_vcpu_tb_exec_cb(theirs, entered, 0, ours);
+    qemu_plugin_register_vcpu_tb_exec_cb(theirs, entered, QEMU_NO_REGISTERS, ours);
 }
 
 static void exiting(uint64_t id, void *data) {

@@ -1,4 +1,4 @@
-"""Builds the plugin with the host's compiler. A bundle brings no code that runs on this machine."""
+"""Builds a QEMU plugin with the host's compiler. A bundle brings no code that runs here."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from crossproof.workspace.fetch import fetch_recipes, installed
 from crossproof.workspace.workspace import Workspace
 
 
-def build_plugin(workspace: Workspace, catalog: Catalog) -> Path | Failure:
+def build_plugin(workspace: Workspace, catalog: Catalog, name: str) -> Path | Failure:
     host = catalog.matrix.host
     target = PlannedTarget(host, catalog.targets[host], "open", "", "", True)
     names = target.toolchain.tools
@@ -21,11 +21,11 @@ def build_plugin(workspace: Workspace, catalog: Catalog) -> Path | Failure:
         return tools
     roots = workspace.roots(workspace.work)
     toolchain, objects = Toolchain(target, tools, roots, workspace.work), Objects(workspace, roots)
-    source = data_root() / "runners" / "harness" / "profiler" / "plugin.c"
+    source = data_root() / "runners" / "harness" / "qemu-plugins" / f"{name}.c"
     compiled = objects.of(toolchain, [Unit(source, ("-fPIC",), is_ours=True)])
     if isinstance(compiled, Failure):
         return compiled
-    output = objects.scratch(toolchain, "profiler.so")
+    output = objects.scratch(toolchain, f"{name}.so")
     outcome = objects.run(toolchain.plugin_step(compiled[0].path, output))
     if isinstance(outcome, Failure):
         return outcome
