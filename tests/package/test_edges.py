@@ -21,9 +21,11 @@ LEFT_OUT = {
         "them: silence. On silence: it gives NaN",
         3,
     ),
-    "divides": (kernel(f"{EACH} y[i] = 1000 / x[i];"), "division by zero", 3),
-    "table": (
-        kernel(f"{EACH} y[i] = t[(int)x[i] + 1];", before="int t[3] = {4, 5, 6};", **FLOATS),
+    "refuses": (kernel(f"{EACH} if ((y[i] = x[i] / 2) > 100) abort();", x="int32"), "abort", 2),
+    "clamped": (
+        kernel(
+            f"{EACH} y[i] = fabsf(x[i]) > 1 ? 0 : 5;", reference={"source": "table.c"}, **FLOATS
+        ),
         "table.c:6",
         1,
     ),
@@ -37,7 +39,26 @@ LEFT_OUT = {
         2,
     ),
 }
+LOOK_UP = {"before": "float t[3] = {4, 5, 6};", **FLOATS}
+TABLE = f"{EACH} y[i] = t[(int)x[i] + 1];"
+AT_FAULT = {
+    "table": (kernel(TABLE, **LOOK_UP), "fault", "table.c:6"),
+    "shared": (kernel(TABLE, **LOOK_UP, reference={"source": "table.c"}), "fault", "shared.c:6"),
+    "with_nan": (kernel(f"{TABLE} if (*x) *y = NAN;", **LOOK_UP), "fault", "with_nan.c:6"),
+    "wild": (
+        kernel(f"{EACH} y[i] = x[x[i] / 128];", x="uint32"),
+        "error",
+        "bad address at wild.c:6",
+    ),
+    "divides": (kernel(f"{EACH} y[i] = 1000 / x[i];"), "mismatch", "division by zero"),
+    "full_scale_sum": (
+        kernel(f"{EACH} y[i] = x[i] * x[i] + x[0] * x[0];", x="int16"),
+        "mismatch",
+        "signed overflow at full_scale_sum.c:6",
+    ),
+}
 OTHERS = {
+    "table_in_range": kernel(TABLE, **LOOK_UP, ranges={"0": [-1, 1]}),
     "bounded": kernel(f"{EACH} y[i] = x[i] + 1;", x="int32", ranges={"0": [-9, 9]}),
     "full_scale": kernel(f"{EACH} y[i] = t[abs(x[i])];", before="int t[128] = {1, 2};"),
     "zero_maximum": kernel(
@@ -63,7 +84,7 @@ DEAD = {
 
 @pytest.fixture
 def run(built_once):
-    kernels = {name: made for name, (made, *_) in LEFT_OUT.items()} | OTHERS
+    kernels = {name: made for name, (made, *_) in (LEFT_OUT | AT_FAULT).items()} | OTHERS
     return built_once("edges", partial(run_all, kernels, inputs="edges"))
 
 
@@ -74,8 +95,16 @@ def test_a_call_on_which_the_reference_is_undefined_is_left_out(run, name):
     assert result["warnings"][0].startswith("Left out") and reason in result["warnings"][0]
 
 
-def test_ranges_bring_the_calls_back(run):
-    result = run.one(name="bounded")
+@pytest.mark.parametrize("name", AT_FAULT)
+def test_a_call_is_not_left_out_for_the_models_own_fault(run, name):
+    result, (_, status, reason) = run.one(name=name), AT_FAULT[name]
+    assert result["status"] == status, result["message"]
+    assert reason in result["message"] and "`ranges: " in result["message"]
+
+
+@pytest.mark.parametrize("name", ["bounded", "table_in_range"])
+def test_ranges_bring_the_calls_back(run, name):
+    result = run.one(name=name)
     assert (result["status"], result["calls"], result["warnings"]) == ("pass", 4, [])
 
 

@@ -21,6 +21,7 @@ from crossproof.package.expected import Expected, LayerTrace, Question
 from crossproof.package.host_checks import HostVerdict, check_on_host
 from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import Feed, Stimulus, feed_for
+from crossproof.package.references.edge_screen import RANGES_REMEDY
 from crossproof.package.references.layers import LayerReferences
 from crossproof.package.references.settling import Settled, settle
 from crossproof.plan import standalone
@@ -63,7 +64,15 @@ class Evidence:
         )
 
     def verdict(self, stimulus: Stimulus) -> HostVerdict:
-        return self._verdicts.get(stimulus) or HostVerdict()
+        verdict = self._verdicts.get(stimulus) or HostVerdict()
+        if not (verdict.findings and stimulus.input_set.is_edges):
+            return verdict
+        others = (self._verdicts.get(e) for e in _stimuli(stimulus.program) if e != stimulus)
+        if any(each and each.findings for each in others):
+            return verdict  # The values are not the cause.
+        *first, last = verdict.findings
+        last = last.model_copy(update={"message": f"{last.message}\n{RANGES_REMEDY}"})
+        return replace(verdict, findings=[*first, last])
 
     def warnings(self, stimulus: Stimulus) -> list[str]:
         dead = self._dead.get(stimulus.program)

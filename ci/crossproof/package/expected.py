@@ -88,7 +88,8 @@ class Expected:
     """Where the reference printed its outputs. `path` then has only the elements that it did."""
     may_forget: bool = False
     """Whether the reference may have begun each call afresh, whatever state the model keeps."""
-
+    is_at_fault: bool = False
+    """Whether the model goes wrong on a call of `edges`, which must stay whatever this holds."""
     arena: int | None = None
     """As in Referenced."""
 

@@ -20,7 +20,12 @@ from crossproof.package.expected import (
 )
 from crossproof.package.host_runs import HostRuns, Ready, on_other_inputs
 from crossproof.package.inputs import Stimulus
-from crossproof.package.references.edge_screen import screen_edges
+from crossproof.package.references.edge_screen import (
+    RANGES_REMEDY,
+    Screened,
+    is_at_fault,
+    screen_edges,
+)
 from crossproof.plan.cases import Program
 from crossproof.run.case import prefill_for
 from crossproof.run.device import DeviceUnderTest
@@ -52,10 +57,8 @@ class HostReferences:
             outcome = ready
         elif program.standalone:
             outcome = self._printed(stimulus, question, ready, source)
-        elif stimulus.input_set.is_edges and (
-            undefined := screen_edges(self._host, ready, stimulus, question)
-        ):
-            outcome = undefined
+        elif stimulus.input_set.is_edges:
+            outcome = self._screened(stimulus, question, ready, source)
         else:
             outcome = self._computed(stimulus, question, ready, source)
         if not isinstance(outcome, Failure):
@@ -69,6 +72,19 @@ class HostReferences:
         failure = outcome.model_copy(update=update)
         return failure if failure.cause else failure.reworded(f"The reference ({source}) failed. ")
 
+    def _screened(
+        self, stimulus: Stimulus, question: Question, ready: Ready, source: str
+    ) -> Expected | Undefined | Failure:
+        screened = screen_edges(self._host, ready, stimulus, question)
+        if isinstance(screened, Undefined):
+            return screened
+        outcome = self._computed(stimulus, question, ready, source)
+        if screened is Screened.DEFINED:
+            return outcome
+        if isinstance(outcome, Failure):
+            return _with_ranges_remedy(outcome)
+        return replace(outcome, is_at_fault=True)
+
     def _printed(
         self, stimulus: Stimulus, question: Question, ready: Ready, source: str
     ) -> Expected | Undefined | Failure:
@@ -76,8 +92,11 @@ class HostReferences:
         assert program
         outputs = _print(*ready, program, root, question.prepared.signature)
         if isinstance(outputs, Failure):
-            is_undefined = stimulus.input_set.is_edges and not outputs.cause
-            return Undefined({0: outputs.message.partition("\n")[0]}) if is_undefined else outputs
+            if outputs.cause or not stimulus.input_set.is_edges:
+                return outputs
+            if program is stimulus.program and is_at_fault(program, outputs, question.calls):
+                return _with_ranges_remedy(outputs)
+            return Undefined({0: outputs.message.partition("\n")[0]})
         path = stimulus.expected_path(self._work).with_suffix(".printout")
         path.write_bytes(printout.encode(outputs))
         known = Computed([each.values[each.known] for each in outputs])
@@ -100,6 +119,12 @@ class HostReferences:
             streams += [] if isinstance(end, Failure) else [end.stream]
         runs = [list(map(Computed, each.calls, each.traces)) for each in streams]
         return keep(self._work, stimulus, question, runs, f"{source}, {cpu_name()}", source)
+
+
+def _with_ranges_remedy(failure: Failure) -> Failure:
+    if failure.cause:
+        return failure
+    return failure.model_copy(update={"message": f"{failure.message}\n{RANGES_REMEDY}"})
 
 
 def _own_operators_hint(program: Program, message: str) -> tuple[str, ...]:

@@ -37,7 +37,11 @@ def settle(host: HostRuns, questions: Mapping[Stimulus, Question]) -> dict[Stimu
                 wanted[stimulus].calls
             ):
                 found = _not_unrolled(stimulus, len(asked[stimulus].calls))
-            if isinstance(found, Expected) and stimulus.input_set.is_edges:
+            if (
+                isinstance(found, Expected)
+                and stimulus.input_set.is_edges
+                and not found.is_at_fault
+            ):
                 found = _without_numbers(found) or found
             if not isinstance(found, Undefined):
                 warnings = (
