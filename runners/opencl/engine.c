@@ -8,6 +8,7 @@ static const kernel_launch *const launch = &crossproof_launch;
 static built_kernel kernel;
 static parameter_list parameters;
 static size_t local_size[3];
+static bool is_local_size_ours;
 
 static void choose_local_size(void) {
     size_t required[3] = {0};
@@ -20,6 +21,10 @@ static void choose_local_size(void) {
             fail(BAD_CONFIG, "%s: %s requires a work group of %zu x %zu x %zu.\n"
                              "Make `global_size` and `local_size` agree with that.",
                  main_source()->shown, kernel.name, required[0], required[1], required[2]);
+    /* Oclgrind would choose 1, and no work item would have another to race with in its group. */
+    is_local_size_ours = device.is_oclgrind && !local_size[0];
+    if (is_local_size_ours)
+        choose_telling_local_size(local_size);
 }
 
 int crossproof_engine_open(const crossproof_request *request, crossproof_signature *signature) {
@@ -74,23 +79,43 @@ static guarded_buffer *set_arguments(void *const *inputs, void *const *outputs) 
     return buffers;
 }
 
-static void run_kernel(void) {
+static const char *how_it_was_grouped(const size_t group[3]) {
+    if (!is_local_size_ours)
+        return "";
+    char *size = text("%zu", group[0]);
+    for (unsigned i = 1; i < launch->dimensions; i++)
+        append(&size, " x %zu", group[i]);
+    return text("It ran in work groups of %s. Without `local_size`, a driver may choose any.\n",
+                size);
+}
+
+static void run_kernel(const size_t group[3]) {
     if (!device.is_oclgrind)
         report_crashes_as(text("The kernel crashed on %s.\n" ASK_OCLGRIND, device.platform));
     cl_event done;
     require(api->clEnqueueNDRangeKernel(device.queue, kernel.id, launch->dimensions,
                                         launch->global_offset, launch->global_size,
-                                        local_size[0] ? local_size : NULL, 0, NULL, &done),
+                                        group[0] ? group : NULL, 0, NULL, &done),
             "clEnqueueNDRangeKernel");
     require(api->clFinish(device.queue), "clFinish");
     if (device.is_oclgrind)
-        check_oclgrind_log();
+        check_oclgrind_log(how_it_was_grouped(group));
     require(api->clWaitForEvents(1, &done), "The kernel");
 }
 
+/* As for a prime global size, which leaves no choice but one whole group. */
+static bool hides_races_between_groups(void) {
+    const bool has_several_items = local_size[0] > 1 || local_size[1] > 1 || local_size[2] > 1;
+    return has_several_items && !memcmp(local_size, launch->global_size, sizeof local_size);
+}
+
 int crossproof_engine_run(void *const *inputs, void *const *outputs) {
+    if (is_local_size_ours && hides_races_between_groups()) {
+        set_arguments(inputs, outputs);
+        run_kernel((const size_t[]){1, 1, 1});
+    }
     const guarded_buffer *buffers = set_arguments(inputs, outputs);
-    run_kernel();
+    run_kernel(local_size);
     for (cl_uint i = 0; i < parameters.count; i++) {
         const parameter *each = &parameters.items[i];
         check_guards(&buffers[i], each->name);

@@ -32,6 +32,25 @@ void check_work_sizes(const size_t local_size[3]) {
     }
 }
 
+/* The largest that makes several groups, or failing that, one whole group. */
+static size_t group_extent(size_t global_size, uint64_t most) {
+    for (size_t size = global_size / 2 < most ? global_size / 2 : most; size > 1; size--)
+        if (global_size % size == 0)
+            return size;
+    return global_size <= most ? global_size : 1;
+}
+
+void choose_telling_local_size(size_t local_size[3]) {
+    const kernel_launch *launch = &crossproof_launch;
+    uint64_t room = limits.work_group_size;
+    for (unsigned i = 0; i < launch->dimensions; i++) {
+        uint64_t most = room >> (launch->dimensions - 1 - i); /* Two for each later dimension. */
+        most = limits.work_item_sizes[i] < most ? limits.work_item_sizes[i] : most;
+        local_size[i] = group_extent(launch->global_size[i], most);
+        room /= local_size[i];
+    }
+}
+
 /* Before any argument is set, this is what the kernel's own __local variables take. */
 static uint64_t declared_local_memory(const built_kernel *kernel) {
     cl_ulong size = 0;

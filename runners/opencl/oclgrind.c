@@ -17,14 +17,11 @@ __attribute__((constructor)) static void keep_command_line(int count, char **arg
     command_line = arguments;
 }
 
-static bool checks_uninitialized(void) {
-    return crossproof_launch.check_uninitialized && !getenv(SECOND_TRY);
-}
+const char *oclgrind_preamble(void) { return getenv(SECOND_TRY) ? pointer_builtins : ""; }
 
-/* That check gives up on some sound code, such as sincos with a private pointer. It takes a new
- * process to go on without it, since Oclgrind's count of what it has logged is never reset. */
-static void try_without_the_uninitialized_check(void) {
-    fputs("Running it again, without the check for uninitialized values.\n", stderr);
+/* It takes a new process, since Oclgrind's count of what it has logged is never reset. */
+static void try_with_our_builtins(void) {
+    fputs("Running it again, with built-in functions that Oclgrind can follow.\n", stderr);
     remove_scratch_folder();
     setenv(SECOND_TRY, "1", 1);
     execv("/proc/self/exe", command_line);
@@ -57,7 +54,7 @@ void configure_oclgrind(void) {
         setenv(settings[i][0], settings[i][1], 1);
     setenv("OCLGRIND_LOG", scratch_path(LOG_NAME), 1);
     set_check("OCLGRIND_DATA_RACES", crossproof_launch.check_races);
-    set_check("OCLGRIND_UNINITIALIZED", checks_uninitialized());
+    set_check("OCLGRIND_UNINITIALIZED", crossproof_launch.check_uninitialized);
 }
 
 static const char *read_log(void) {
@@ -76,7 +73,7 @@ static source_line parse_place(const char *line) {
     return where;
 }
 
-void check_oclgrind_log(void) {
+void check_oclgrind_log(const char *circumstances) {
     const char *log = read_log(), *rest = log, *headline = next_line(&rest), *line;
     if (!headline)
         return;
@@ -96,11 +93,18 @@ void check_oclgrind_log(void) {
     }
     const char *place = first.file ? text(", at %s:%lu", first.file->shown, first.line) : "";
     bool gave_up = strstr(headline, "FATAL ERROR");
-    if (gave_up && checks_uninitialized())
-        try_without_the_uninitialized_check();
+    if (gave_up && strstr(headline, "Uninitialized")) {
+        if (!getenv(SECOND_TRY))
+            try_with_our_builtins();
+        fail_at(CANNOT_RUN, first,
+                "Oclgrind cannot check this kernel for uninitialized values%s.\n%s"
+                "To run it without that check, add `allow: uninitialized` to `options`.",
+                place, details);
+    }
     if (gave_up)
         fail_at(CANNOT_RUN, first,
                 "Oclgrind cannot simulate this kernel%s. The device may well run it.\n%s", place,
                 details);
-    fail_at(FAULT, first, "%s%s.\n%s%s", headline, place, details, way_to_allow(headline));
+    fail_at(FAULT, first, "%s%s.\n%s%s%s", headline, place, details, circumstances,
+            way_to_allow(headline));
 }

@@ -147,6 +147,8 @@ void check_tensor_type(const parameter *each);
 /* ---- fit.c ---- */
 
 void check_work_sizes(const size_t local_size[3]);
+/* One that a driver might choose, and that shows races both within groups and between them. */
+void choose_telling_local_size(size_t local_size[3]);
 void check_memory(const built_kernel *kernel, parameter_list parameters);
 
 /* ---- buffers.c ---- */
@@ -163,6 +165,13 @@ void check_guards(const guarded_buffer *buffer, const char *name);
 /* ---- oclgrind.c ---- */
 
 void configure_oclgrind(void);
-void check_oclgrind_log(void);
+/* What to compile ahead of the kernel. */
+const char *oclgrind_preamble(void);
+/* `circumstances` is added to any finding. */
+void check_oclgrind_log(const char *circumstances);
+
+/* ---- pointer_builtins.c ---- */
+
+extern const char pointer_builtins[];
 
 #endif

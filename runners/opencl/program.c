@@ -15,8 +15,8 @@ static unsigned long count_lines(const char *string) {
 }
 
 static cl_program build_program(void) {
-    const char *preamble = text("%s%s#line 1 %s\n", dialect_preamble(), crossproof_launch.defines,
-                                main_source()->quoted);
+    const char *preamble = text("%s%s%s#line 1 %s\n", dialect_preamble(), oclgrind_preamble(),
+                                crossproof_launch.defines, main_source()->quoted);
     const char *source = text("%s%s\n", preamble, main_source()->text);
     cl_int status;
     cl_program program = api->clCreateProgramWithSource(device.context, 1, &source, NULL, &status);
