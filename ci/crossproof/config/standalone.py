@@ -69,7 +69,7 @@ class ConsoleRules(Schema):
     output_header: Annotated[Pattern, AfterValidator(_numbers_outputs)] | None = None
     """In place of those: matches the line before each output, which has one number a line."""
     partial: bool = False
-    """Whether it is known to print only some elements."""
+    """Whether it may pass with some elements unprinted, or printed too coarsely to check."""
     float_format: Annotated[str, AfterValidator(_is_float_format)] | None = None
     """Such as `%.4f`. By default the precision is worked out from the digits."""
     truncates: bool = False

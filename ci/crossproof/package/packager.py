@@ -161,6 +161,7 @@ class _Packer:
                 atols=expected.atols[0],
                 warnings=warnings,
                 proves_nothing=self._evidence.proves_nothing(stimulus),
+                must_be_whole=not program.standalone.partial,
             )
             return self._standalone(case, image, files, signature, expectation)
         try:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from crossproof.config import patterns
 from crossproof.config.project import Tolerance
 from crossproof.config.standalone import ConsoleRules
-from crossproof.run.standalone.comparison import compare_printed
+from crossproof.run.standalone.comparison import compare_printed, whole_or_error
 from crossproof.run.standalone.numbers import Unreadable, read_numbers
 from crossproof.run.standalone.printout import Printed, read_outputs
 from crossproof.tensors.spec import OutputSpec
@@ -81,6 +81,13 @@ def test_few_digits_check_only_what_they_can():
     assert judge("0.12 500.00", [0.126, 500.001]).status == "mismatch"
     assert "Nothing could be checked" in judge("0.12", [0.123]).message
     assert judge("0.12", [0.123], Tolerance(atol=0.01)).status == "pass"
+
+
+def test_a_whole_check_refuses_digits_that_could_hide_an_error():
+    verdict = whole_or_error(judge("0.12 500.00", [0.123, 500.001]))
+    assert verdict.status == "error"
+    assert "Print more digits" in verdict.message and "`partial: true`" in verdict.message
+    assert whole_or_error(judge("0.123000 500.00", [0.123, 500.001])).status == "pass"
 
 
 def test_dropped_zeros_and_truncation_are_declared():

@@ -241,13 +241,19 @@ def test_a_command_built_runner_with_its_inputs_built_in(tmp_path):
     }
     config = {
         "targets": ["thumbv6m", "host"],
-        "models": ["exp.onnx", stored],
+        "models": [
+            {"path": "exp.onnx", "standalone": {"partial": True}},
+            {"path": "exp.onnx", "name": "unasked"},
+            stored,
+        ],
         "define": {"runners": {"old": runner}},
     }
     source = program('printf("Output 0: [%g, ..., %g]\\r\\n", 2.7182817, 2.7182817);')
     run = crossproof(write_project(tmp_path, config, {"main.c": source}), "test")
     for result in run.select(name="exp", inputs="ones"):
         assert result["status"] == "pass" and result["partial"]["unprinted"] == 1, run.text
+    for result in run.select(name="unasked", inputs="ones"):
+        assert result["status"] == "error" and "1 not printed" in result["message"], run.text
     assert run.statuses(name="stored", inputs="ones") == {"mismatch"}
     assert run.statuses(inputs="random") == {"skip"}
 

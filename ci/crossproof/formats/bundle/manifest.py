@@ -163,6 +163,8 @@ class Expectation(Schema):
     atols: Atols = ()
     warnings: tuple[str, ...] = ()
     proves_nothing: str = ""
+    must_be_whole: bool = False
+    """Whether an element that cannot be checked is an error."""
 
 
 class StandaloneRun(Schema):

@@ -19,7 +19,7 @@ from crossproof.run.device import DeviceUnderTest
 from crossproof.run.driver import Ran
 from crossproof.run.own_traps import launch_sparing_own_traps
 from crossproof.run.standalone import printout
-from crossproof.run.standalone.comparison import Verdict, compare_printed
+from crossproof.run.standalone.comparison import Verdict, compare_printed, whole_or_error
 from crossproof.run.standalone.ending import Finished, plain_text, read_standalone_ending
 from crossproof.run.standalone.frameworks import Suite, read_suite
 from crossproof.run.standalone.printout import Printed
@@ -115,6 +115,8 @@ def _judge(
         specs = expectation.outputs
         tolerances = with_atols(expectation.tolerance, expectation.atols, len(specs))
         verdict = compare_printed(ran.outputs, expected, specs, tolerances)
+        if expectation.must_be_whole:
+            verdict = whole_or_error(verdict)
     status, message = verdict.status, verdict.message
     if status == "pass" and expectation and expectation.proves_nothing:
         status, message = "error", expectation.proves_nothing

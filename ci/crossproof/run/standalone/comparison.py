@@ -23,6 +23,10 @@ from crossproof.run.standalone.printout import Printed
 from crossproof.tensors.spec import Array, OutputSpec, widened
 
 _OUTPUTS_SHOWN = 8
+_MORE_DIGITS = (
+    "Print more digits, or allow that with `tolerance`. If it leaves off trailing zeros, give its "
+    "`float_format`."
+)
 
 
 @dataclass(frozen=True)
@@ -78,16 +82,24 @@ def compare_printed(
         f"{max(each.coarse_bound for each in found):.2g}"
     )
     if coarse == compared:
-        message = (
-            f"Nothing could be checked: every number is {too_coarse}.\nPrint more digits, or allow "
-            "that with `tolerance`. If it leaves off trailing zeros, give its `float_format`."
-        )
+        message = f"Nothing could be checked: every number is {too_coarse}.\n{_MORE_DIGITS}"
         return Verdict("error", message, error)
     partial = PartialCheck(elements=elements, unprinted=elements - compared, coarse=coarse)
     parts = [f"Partial check: {compared - coarse:,} of {counted(elements, 'element')}."]
     parts += [f"{partial.unprinted:,} not printed."] * bool(partial.unprinted)
     parts += [f"{coarse:,} {too_coarse}."] * bool(coarse)
     return Verdict("pass", "", error, partial, (" ".join(parts),))
+
+
+def whole_or_error(verdict: Verdict) -> Verdict:
+    """A wrong number may be among those that went unchecked."""
+    if (partial := verdict.partial) is None:
+        return verdict
+    lines = list(verdict.warnings)
+    lines += ["Print every element."] * bool(partial.unprinted)
+    lines += [_MORE_DIGITS] * bool(partial.coarse)
+    lines.append("To accept a partial check, set `partial: true` under `standalone`.")
+    return Verdict("error", "\n".join(lines), verdict.max_abs_error)
 
 
 def _proves_nothing(actual: Sequence[Printed], expected: Sequence[Printed]) -> str:
