@@ -50,6 +50,11 @@ AT_FAULT = {
         "error",
         "bad address at wild.c:6",
     ),
+    "both_wild": (
+        kernel(f"{EACH} y[i] = x[x[i] / 128];", x="uint32", reference={"source": "wild.c"}),
+        "error",
+        "bad address at wild.c:6",
+    ),
     "divides": (kernel(f"{EACH} y[i] = 1000 / x[i];"), "mismatch", "division by zero"),
     "full_scale_sum": (
         kernel(f"{EACH} y[i] = x[i] * x[i] + x[0] * x[0];", x="int16"),

@@ -63,7 +63,7 @@ def screen_edges(
 
 
 def is_at_fault(program: Program, end: Failure, calls: Sequence[InputCall]) -> bool:
-    """Whether a run of the model's own code has ended in a way that these calls do not excuse."""
+    """Whether a run has ended in a way that these calls would not excuse in the model."""
     if end.cause or end.status not in ("fault", "timeout"):
         return False
     fault = find_fault(end.log)
@@ -101,7 +101,10 @@ class _Screen:
         end = run_image(*self._given(self._reference, name, calls))
         if not isinstance(end, Failure) or end.cause or self._is_error_status(end):
             return Screened.DEFINED
-        if is_own_reference and is_at_fault(self._program, end, calls):
+        if is_at_fault(self._program, end, calls) and (
+            is_own_reference
+            or (self._own and self._shows_a_fault(*self._watch(self._own, name, calls), calls))
+        ):
             return Screened.AT_FAULT
         return _TOO_LONG if end.status == "timeout" else _headline(end.message)
 
