@@ -143,6 +143,6 @@ def test_a_reference_command_that_knows_nothing_of_calls_or_edges_still_serves(t
     adding = kernel(f"static int s; {EACH} y[i] = 2 * x[i] + s; s++;", runner=list(runners))
     run = run_all({"adding": adding}, tmp_path, define={"runners": runners})
     assert run.one(runner="follows", inputs="random")["status"] == "mismatch"
-    result = run.one(runner="forgets", inputs="random", status="pass")
-    assert "calls" not in result["checks"] and "each call was made alone" in result["warnings"][0]
+    message = run.one(runner="forgets", inputs="random", status="mismatch")["message"]
+    assert "the model keeps state" in message and '"follows_calls": true' in message
     assert "Left out" in run.one(runner="forgets", inputs="edges", status="skip")["message"]

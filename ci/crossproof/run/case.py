@@ -30,9 +30,14 @@ from crossproof.run.device import DeviceUnderTest
 from crossproof.run.drift import without_drift
 from crossproof.run.ending import Completed
 from crossproof.run.invocation import HarnessOptions, Invocation, alignments_of, state_option
-from crossproof.run.kept_state import keeps_state, with_each_call_alone
+from crossproof.run.kept_state import keeps_state
 from crossproof.run.second_run import run_again
 from crossproof.tensors.layers import Network
+
+_IF_STATE_IS_MEANT = (
+    "If that state is meant, have the `reference` command keep it too, and answer "
+    '`"follows_calls": true`. Or waive the check `calls`.'
+)
 
 
 def invocation_of(bundle: Bundle, case: BundledCase, timeout: float | None = None) -> Invocation:
@@ -124,8 +129,6 @@ def _examined(subject: CaseOnDevice, first: Attempt) -> tuple[Attempt, list[Find
         findings = [*(each for each in findings if each.check != "calls"), leak]
     if work.state and last.result.status == "mismatch" and last.call:
         last = without_drift(subject, last)
-    if work.reference_may_forget and keeps_state(subject, last):
-        last = with_each_call_alone(subject, first.end)
     return last, findings
 
 
@@ -138,13 +141,14 @@ def _explained(subject: CaseOnDevice, attempt: Attempt) -> Result:
         return with_lines(result, work.image.hints)
     given = f", on {work.call_names[index]}" if index < len(work.call_names) else ""
     which = f"{index + 1} of {len(subject.answers.outputs)}{given}"
-    if not (work.reference_may_forget or attempt.has_drifted) and keeps_state(subject, attempt):
+    if not attempt.has_drifted and keeps_state(subject, attempt):
         message = (
             f"The first call is right, and a later one is not: call {which}.\n"
             "Made as a first call it is right, so the model keeps state from one call to the "
             f"next that the reference does not.\n{result.message}"
         )
-        return result.model_copy(update={"message": message})
+        explained = result.model_copy(update={"message": message})
+        return with_lines(explained, [_IF_STATE_IS_MEANT] * work.reference_may_forget)
     lines = [f"This was call {which}."] if index or given else []
     if work.is_sequence and result.status == "mismatch":
         message = f"First wrong call: {which}. {result.message}"
