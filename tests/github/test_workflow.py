@@ -30,6 +30,7 @@ EVERYTHING = {
     ],
     "environment": "licensed tools",
     "shards": 4,
+    "max_growth": "5%",
     "actions": {"actions/cache": "b" * 40},
 }
 OWN_BUILD = {"cmake": {"folder": ".", "target": "engine"}}
@@ -52,6 +53,22 @@ def generated(cli):
         return yaml.load(FILE.read_text(), yaml.BaseLoader)
 
     return generate
+
+
+def test_a_limit_on_growth_fails_without_a_baseline(generated, tmp_path):
+    def checks(settings):
+        steps = [each for job in generated(settings)["jobs"].values() for each in job["steps"]]
+        return [each["run"] for each in steps if "had a baseline" in each.get("name", "")]
+
+    def status(script):
+        return subprocess.run(["sh", "-ec", script], env={"CI_OUT": f"{tmp_path}/out"}).returncode
+
+    assert checks(config()) == checks(config(max_growth="off")) == []
+    (script,) = checks(config(max_growth="5%"))
+    assert status(script) == 1
+    (tmp_path / "out-baseline").mkdir()
+    (tmp_path / "out-baseline/results.json").touch()
+    assert status(script) == 0
 
 
 def lint(tools, folder):

@@ -184,3 +184,8 @@ class Ci(Schema):
         if taken := sorted(self.env.keys() & _WORKFLOWS_OWN):
             raise ValueError(f"the workflow sets {taken[0]} itself, so `env` may not")
         return self
+
+    @property
+    def limits_growth(self) -> bool:
+        limits = (growth_limit(part) for each in self.max_growth for part in each.split(","))
+        return any(limit is not None for limit in dict(limits).values())
