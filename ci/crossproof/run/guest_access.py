@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from crossproof.base.wording import at_most
-from crossproof.execute.file_watch import CHANGE, CREATE, PEEK, STAT
+from crossproof.execute.file_watch import CHANGE, CREATE, PEEK, READ, STAT
 from crossproof.execute.sandbox import SYSTEM
 from crossproof.execute.step import Step
 from crossproof.formats.results import Failure, Result
@@ -101,10 +101,14 @@ def _own_files(requests: Requests, case: CaseFolder) -> set[str]:
     """What its folder had, or what it made there. Either may be gone by now."""
     given = [PurePath(each) for each in (*case.copied, *case.written)]
     own = {".", *(str(each) for path in given for each in (path, *path.parents))}
+    made: set[str] = set()
     for written, use in requests:
         path = PurePath(os.path.normpath(written))
         if use == CREATE and str(path.parent) in own and path.name != "..":
+            made |= {str(path)} - own
             own.add(str(path))
+        elif use == CHANGE and str(path.parent) in made and (str(path), READ) not in requests:
+            own.add(str(path))  # It clears up a link or a temporary file, whose making is not seen.
     return own
 
 

@@ -17,6 +17,7 @@ def test_the_example(tmp_path):
     assert tested.statuses(name="matmul") == tested.statuses(name="histogram") == {"pass"}
     assert tested.statuses(name="mean", target=DEVICE) == {"xfail"}
     assert tested.statuses(stand_in=False, name="mean") == {"skip"}
+    assert "tried to use" not in tested.text
 
 
 def test_a_runner_and_a_target_of_different_platforms_are_a_skip(tmp_path):
