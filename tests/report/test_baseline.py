@@ -55,8 +55,11 @@ def test_another_verdict_stands_and_gains_a_warning(against, status):
     assert (result.status, result.warnings[0][:8]) == (status, "RAM grew")
 
 
-def test_a_figure_that_is_no_longer_measured_is_pointed_out(against):
-    assert "instructions" in against([case()], grown(instructions=None)).results[0].warnings[0]
+def test_a_figure_that_is_no_longer_measured_fails_unless_it_has_no_limit(against):
+    (result,) = against([case()], against([case()], grown(instructions=None))).results
+    assert (result.status, result.message.count("figure for instructions")) == ("over-budget", 1)
+    waived = against([case()], grown(instructions=None), "--max-growth=instructions=off")
+    assert waived.results[0].status == "pass"
 
 
 @pytest.mark.parametrize(

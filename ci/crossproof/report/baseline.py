@@ -105,12 +105,12 @@ def _judged(result: Result, earlier: Result | None, limits: Mapping[str, float])
         return result
     then, now = before.measured, result.metrics.measured
     gated = [metric for metric in limits if metric in then]
-    lost = [
-        f"The baseline has a figure for {metric} and this run has none, so it is not checked."
+    lost = {
+        metric: line
         for metric in gated
-        if metric not in now
-    ]
-    growth = {
+        if metric not in now and (line := _lost(metric)) not in result.message
+    }
+    growth = lost | {
         metric: line
         for metric in gated
         if metric in now
@@ -120,7 +120,7 @@ def _judged(result: Result, earlier: Result | None, limits: Mapping[str, float])
     }
     # Another failure says more than growth does, and an xfail stays one.
     fails = growth and result.status in ("pass", "over-budget")
-    warnings = tuple(dict.fromkeys([*result.warnings, *lost, *([] if fails else growth.values())]))
+    warnings = tuple(dict.fromkeys([*result.warnings, *([] if fails else growth.values())]))
     update: dict[str, object] = {"warnings": warnings}
     if fails:
         lines = [result.message]
@@ -129,6 +129,13 @@ def _judged(result: Result, earlier: Result | None, limits: Mapping[str, float])
         message = "\n".join(filter(None, lines))
         update |= {"status": "over-budget", "message": message, "annotated": False}
     return result.model_copy(update=update)
+
+
+def _lost(metric: str) -> str:
+    return (
+        f"The baseline has a figure for {metric} and this run has none, so it may have grown. "
+        f"If that is meant, pass --max-growth {metric}=off."
+    )
 
 
 def _growth(metric: str, then: int, now: int, limit: float) -> str:
