@@ -30,9 +30,9 @@ def test_the_examples_pass_on_every_target(examples):
 
 
 def test_a_stand_in_is_labelled_everywhere(examples):
-    header = next(line for line in examples.stdout.splitlines() if "│ model" in line)
-    columns = [column.strip() for column in header.strip("│").split("│")]
-    assert columns == ["model", "thumbv6m", "hifi4 (stand-in)", "vision (stand-in)"]
+    headers = [line for line in examples.stdout.splitlines() if line.startswith("│ model ")]
+    columns = [each.strip() for line in headers for each in line.strip("│").split("│")[1:]]
+    assert columns == ["thumbv6m", "hifi4 (stand-in)", "vision (stand-in)"]
     for target in TARGETS:
         wanted = [] if target == "thumbv6m" else ["core"]
         assert manifest(examples, target)["record"]["stand_in_for"] == wanted

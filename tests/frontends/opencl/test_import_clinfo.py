@@ -90,7 +90,8 @@ def test_the_shipped_target_is_what_the_boards_text_gives(tmp_path):
     text = SHARED / "cases" / "vivante-gc7000.clinfo.txt"
     printed = crossproof(tmp_path, "target", "import-clinfo", text, "--out", "-").stdout
     imported = yaml.load(printed, yaml.BaseLoader)["toolchains"]["open"]["emulator"]
-    assert imported == Catalog().targets[DEVICE].toolchains["open"].emulator.model_dump()
+    shipped = Catalog().targets[DEVICE].toolchains["open"].emulator
+    assert imported == shipped.model_dump(exclude_defaults=True)
 
 
 def test_reads_both_forms_that_todays_clinfo_prints(tmp_path):
