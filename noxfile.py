@@ -41,7 +41,7 @@ def tests_slow(session: nox.Session) -> None:
 
 @nox.session(name="tests-exhaustive", python=False, default=False)
 def tests_exhaustive(session: nox.Session) -> None:
-    """Run the whole of what the two tiers only sample."""
+    """Run the tests that are too long for the merge gate."""
     _pytest(session, "exhaustive")
 
 

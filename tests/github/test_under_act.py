@@ -196,6 +196,7 @@ def test_a_missing_shard_is_red_though_every_other_job_is_green(act):
     assert run.statuses == {"thumbv6m/open/c/one/ones": "pass", "thumbv6m/open/c/two/ones": "error"}
 
 
+@pytest.mark.exhaustive
 def test_a_pull_request_reuses_mains_results_and_writes_only_its_own_scope(act, tmp_path):
     files = {"one.c": GOOD, "two.c": GOOD.replace("1", "2"), "grows.c": GOOD}
     ci = {"shared_cache": True, "max_growth": ["off", "flash=5%"]}

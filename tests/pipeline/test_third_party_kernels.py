@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import c_model, crossproof, tensor, write_project
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.exhaustive
 
 PACKAGE = (
     "cmsisdsp==1.10.3 "

@@ -10,9 +10,9 @@ from crossproof.base import locations
 from tests.frontends.onnx.making import parse
 from tests.support import REPOSITORY, SHARED, crossproof, needs_shared, write_project
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.exhaustive
 
-BOTH = ("thumbv6m", pytest.param("host", marks=pytest.mark.exhaustive))
+BOTH = ("thumbv6m", "host")
 
 
 def weights(*shape):
@@ -57,13 +57,8 @@ def shipped_files():
     return {path: path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
 
 
-@pytest.fixture(scope="module", params=BOTH)
-def target(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def run(tmp_path_factory, target):
+def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("burn")
     models = [{"path": f"{name}.onnx"} for name in MODELS]
     models[-1]["dims"] = {"N": 2}
@@ -71,13 +66,14 @@ def run(tmp_path_factory, target):
         onnx.save(model, folder / f"{name}.onnx")
     if SHARED.is_dir():
         models.append(str(SHARED / "models" / "sine.onnx"))
-    write_project(folder, {"targets": target, "models": models})
+    write_project(folder, {"targets": list(BOTH), "models": models})
     before = shipped_files()
     done = crossproof(folder, "test", "--runner", "burn")
     assert shipped_files() == before, "the installed package was written to"
     return done
 
 
+@pytest.mark.parametrize("target", BOTH)
 @pytest.mark.parametrize(
     "name",
     ["linear", "linear_no_bias", "conv1d", "mixed", pytest.param("sine", marks=needs_shared)],
@@ -99,15 +95,14 @@ def test_an_operator_that_burn_lacks_fails_that_model_by_name(run, name, operato
         assert operator in result["message"]
 
 
-@pytest.mark.parametrize("target", ["thumbv6m"], indirect=True)
 def test_the_chips_figures_are_measured(run):
-    metrics = run.one(name="conv1d", inputs="random")["metrics"]
+    metrics = run.one(name="conv1d", target="thumbv6m", inputs="random")["metrics"]
     assert metrics["flash"] > 0
     assert metrics["ram"] > metrics["stack"] > 0
     assert metrics["instructions"] > 2 * 6 * 9 * 2  # At least one for each product.
 
 
-def test_a_later_project_does_not_build_burn_again(run, target, tmp_path):
+def test_a_later_project_does_not_build_burn_again(run, tmp_path):
     def libraries():
         found = locations.home().glob("crate-builds/burn-*/target/**/libburn_*.rlib")
         return {path: path.stat().st_mtime_ns for path in found}
@@ -116,13 +111,13 @@ def test_a_later_project_does_not_build_burn_again(run, target, tmp_path):
     assert before
     shutil.copytree(REPOSITORY / "examples" / "burn", tmp_path / "burn")
     shutil.copytree(REPOSITORY / "examples" / "models", tmp_path / "models")
-    example = crossproof(tmp_path / "burn", "test", "--target", target)
+    example = crossproof(tmp_path / "burn", "test")
     assert example.status == 0, example.text
     assert {each["runner"] for each in example.results} == {"burn", "onnx"}
     assert libraries() == before
 
 
-def test_a_panic_and_a_wrong_shape_are_failures_that_say_why(tmp_path, target):
+def test_a_panic_and_a_wrong_shape_are_failures_that_say_why(tmp_path):
     """ONNX Runtime would refuse both on all-ones, so their outputs are stored."""
     texts = {
         "panics": "(int64[2] x) => (int64[2] y) { twice = Add(x, x)  y = Gather(x, twice) }",
@@ -133,10 +128,11 @@ def test_a_panic_and_a_wrong_shape_are_failures_that_say_why(tmp_path, target):
         onnx.save(parse(text), tmp_path / f"{name}.onnx")
         np.save(tmp_path / f"{name}.npy", np.array(expected, np.int64))
         models.append({"path": f"{name}.onnx", "reference": {"outputs": {"ones": f"{name}.npy"}}})
-    write_project(tmp_path, {"targets": target, "inputs": ["ones"], "models": models})
+    write_project(tmp_path, {"targets": list(BOTH), "inputs": ["ones"], "models": models})
     run = crossproof(tmp_path, "test", "--runner", "burn")
-    panics, longer = (run.one(name=name) for name in texts)
-    assert panics["status"] == "fault"
-    assert "Burn panicked at burn-flex-" in panics["message"]
-    assert longer["status"] == "error"
-    assert "as I64 [1, 2], and the model declares I64 [1, 1]" in longer["message"]
+    for target in BOTH:
+        panics, longer = (run.one(name=name, target=target) for name in texts)
+        assert panics["status"] == "fault"
+        assert "Burn panicked at burn-flex-" in panics["message"]
+        assert longer["status"] == "error"
+        assert "as I64 [1, 2], and the model declares I64 [1, 1]" in longer["message"]
