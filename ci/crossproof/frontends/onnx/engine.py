@@ -12,7 +12,7 @@ from crossproof.frontends.onnx.halves import HALF_DTYPES
 from crossproof.frontends.onnx.memory import ALIGNMENT
 from crossproof.tensors.spec import Signature
 
-_SOURCE = "model.c"
+SOURCE = "model.c"
 HALF_HEADER = "crossproof_half.h"
 INTEGER_HEADER = "crossproof_integer.h"
 
@@ -43,7 +43,7 @@ def write_engine(
     folder: Path, signature: Signature, generated: Generated | None, headers: Sequence[str]
 ) -> tuple[str, ...]:
     """Gives the sources' names. `generated` is None for a model whose outputs have no elements."""
-    preamble, sources = [_PREAMBLE], [_SOURCE]
+    preamble, sources = [_PREAMBLE], [SOURCE]
     for name in headers:
         (folder / name).write_bytes(resources.files(__package__).joinpath(name).read_bytes())
         preamble.append(f'#include "{name}"')
@@ -62,7 +62,7 @@ def write_engine(
     statements = _run(signature) if generated else ["(void)crossproof_outputs;"]
     body = "\n".join(f"    {statement}" for statement in statements)
     source = engine_source(signature, preamble="\n".join(preamble), body=body, opening=opening)
-    (folder / _SOURCE).write_text(source, encoding="utf-8")
+    (folder / SOURCE).write_text(source, encoding="utf-8")
     return tuple(sources)
 
 
