@@ -25,8 +25,9 @@ def prepare_with_fault(job: PrepareJob, folder: Path) -> Prepared:
     if job.path not in _sound:
         _sound[job.path] = prepare(job, folder), folder, (folder / SOURCE).read_text("utf-8")
     answer, first, code = _sound[job.path]
-    for header in first.glob("*.h") if folder != first else ():
-        shutil.copy(header, folder)
+    for file in first.iterdir() if folder != first else ():
+        if file.suffix in (".h", ".s", ".bin"):
+            shutil.copy(file, folder)
     if options := job.settings.options:
         code = _planted(
             code, int(options["layer"]), options["fault"], list(map(int, options["shape"]))

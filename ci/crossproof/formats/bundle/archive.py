@@ -69,7 +69,7 @@ def write_bundle(path: Path, manifest: Manifest, files: BundleFiles) -> None:
     images = {case.work.image.file for case in manifest.cases if hasattr(case.work, "image")}
     with (
         replacing(path) as raw,
-        IGzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) as compressed,
+        IGzipFile("", "wb", _GZIP_LEVEL, raw, mtime=0) as compressed,  # type: ignore[no-untyped-call]
         tarfile.open(fileobj=compressed, mode="w", format=tarfile.USTAR_FORMAT) as archive,
     ):
         _add(archive, _MANIFEST, io.BytesIO(text), 0o644)
