@@ -23,7 +23,6 @@ _SECONDS_A_CASE = 1.0
 # Bounds what a reset may leave behind, such as the files that programs never closed.
 _CASES_A_QEMU = 256
 _FREE_LOSSES, _GAINS_FOR_A_LOSS = 3, 4
-_KINDS_KEPT = 4  # A QEMU serves only cases with its own arguments and vector table.
 
 
 def is_worth_sharing(workspace: Workspace, emulator: Emulator, cases: int) -> bool:
@@ -89,7 +88,7 @@ class SharedQemu:
             return
         with self._lock:
             self._idle.append((kind, qemu))
-        self._keep_idle(_KINDS_KEPT * self.max_parallel)
+        self._keep_idle(self.max_parallel)
 
     def _keep_idle(self, count: int) -> None:
         with self._lock:
