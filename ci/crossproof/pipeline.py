@@ -87,17 +87,23 @@ def package_plan(
         checked_launcher(catalog, emulator_choice(target))
         set_aside_bundle(workspace, bundle_path(workspace, target))
     fetched = _fetch_for_packaging(workspace, plan)
-    running = dict.fromkeys(case.target for case in plan.cases if will_run and not case.skip)
+    emulators = _emulators_to_fetch(plan, fetched) if will_run else []
+    with (
+        fetching_ahead(workspace, catalog, emulators),
+        building(workspace, plan, fetched, references=True) as build,
+    ):
+        return package(workspace, plan, fetched, build)
+
+
+def _emulators_to_fetch(plan: Plan, fetched: Fetched) -> list[str]:
+    """Of the targets that have a case to run, and the tools to build it."""
+    running = {case.target for case in plan.cases if not case.skip}
     emulators = {
         each.toolchain.emulator.recipe
         for each in running
         if not isinstance(installed(fetched, each.toolchain.tools), Failure)
     }
-    with (
-        fetching_ahead(workspace, catalog, sorted(emulators - fetched.keys())),
-        building(workspace, plan, fetched, references=True) as build,
-    ):
-        return package(workspace, plan, fetched, build)
+    return sorted(emulators - fetched.keys())
 
 
 def run_plan(workspace: Workspace, plan: Plan, *, profile: bool = False) -> Results:

@@ -102,12 +102,13 @@ def _own_files(requests: Requests, case: CaseFolder) -> set[str]:
     given = [PurePath(each) for each in (*case.copied, *case.written)]
     own = {".", *(str(each) for path in given for each in (path, *path.parents))}
     made: set[str] = set()
+    read = {written for written, use in requests if use == READ}
     for written, use in requests:
         path = PurePath(os.path.normpath(written))
         if use == CREATE and str(path.parent) in own and path.name != "..":
             made |= {str(path)} - own
             own.add(str(path))
-        elif use == CHANGE and str(path.parent) in made and (str(path), READ) not in requests:
+        elif use == CHANGE and str(path.parent) in made and str(path) not in read:
             own.add(str(path))  # It clears up a link or a temporary file, whose making is not seen.
     return own
 

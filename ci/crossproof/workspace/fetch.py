@@ -1,10 +1,12 @@
 """The fetch stage: puts recipes in the store."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from functools import partial
 
 from crossproof.base.errors import EnvironmentFailure
 from crossproof.config.catalog import Catalog
+from crossproof.config.recipe import Recipe
 from crossproof.formats.results import Failure
 from crossproof.store.installation import Installation
 from crossproof.workspace.workspace import Workspace
@@ -14,29 +16,30 @@ Fetched = dict[str, Installation | Failure]
 
 def fetch_recipes(workspace: Workspace, catalog: Catalog, names: Iterable[str]) -> Fetched:
     """One recipe's failure does not stop the others."""
-    recipes = {name: catalog.recipes[name] for name in names}
+    fetches = _fetches(workspace, catalog, names)
+    return workspace.each("", lambda name: fetches[name](), fetches)
 
-    def fetch(name: str) -> Installation | Failure:
+
+def fetching_ahead(
+    workspace: Workspace, catalog: Catalog, names: Iterable[str]
+) -> AbstractContextManager[None]:
+    """Fetch during the block. The stage that needs a recipe asks again, and reports any failure."""
+    fetches = _fetches(workspace, catalog, names)
+    return workspace.beside(lambda: [fetch() for fetch in fetches.values()])
+
+
+def _fetches(
+    workspace: Workspace, catalog: Catalog, names: Iterable[str]
+) -> dict[str, Callable[[], Installation | Failure]]:
+    """Every recipe is read here, so that a bad one stops the run before any is fetched."""
+
+    def fetch(name: str, recipe: Recipe) -> Installation | Failure:
         try:
-            return workspace.store.ensure(name, recipes[name], catalog.owner_of(name))
+            return workspace.store.ensure(name, recipe, catalog.owner_of(name))
         except EnvironmentFailure as error:
             return Failure.from_error(error)
 
-    return workspace.each("", fetch, recipes)
-
-
-@contextmanager
-def fetching_ahead(workspace: Workspace, catalog: Catalog, names: Iterable[str]) -> Iterator[None]:
-    """Fetch during the block. The stage that needs a recipe asks again, and reports any failure."""
-    recipes = {name: catalog.recipes[name] for name in names}
-
-    def fetch() -> None:
-        for name, recipe in recipes.items():
-            with suppress(EnvironmentFailure):
-                workspace.store.ensure(name, recipe, catalog.owner_of(name))
-
-    with workspace.beside(fetch):
-        yield
+    return {name: partial(fetch, name, catalog.recipes[name]) for name in names}
 
 
 def installed(fetched: Fetched, names: Iterable[str]) -> list[Installation] | Failure:
