@@ -1,6 +1,7 @@
 """Runs the cases of some bundles. A local test, a CI job and a replay all come through here."""
 
 import logging
+import math
 import re
 import time
 from collections import Counter
@@ -29,6 +30,7 @@ from crossproof.workspace.fetch import fetch_recipes
 from crossproof.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
+# A case with more would outstay a shared emulator, and run again.
 _LONG_TRACE_BYTES = 256 << 10
 
 
@@ -78,7 +80,7 @@ def run_bundles(
             return judge_failure(case, case.work), case.work.log
         if isinstance(device := devices[bundle.folder], Failure):
             return judge_failure(case, device), ""
-        device = device.with_last_driver() if _is_long(bundle, case) else device
+        device = device.with_last_driver() if _length(bundle, case) > _LONG_TRACE_BYTES else device
         run_one = run_standalone_case if isinstance(case.work, StandaloneRun) else run_case
         result, log = run_one(device, bundle, case, options.timeout)
         if options.profile:
@@ -95,21 +97,22 @@ def run_bundles(
         for device in devices.values():
             if not isinstance(device, Failure):
                 cleanup.callback(device.close)
-        # The longest first, so that no core is left waiting for one at the end.
-        order = sorted(cases, key=lambda each: not _is_long(*cases[each]))
+        # The longest first, so that no core is left waiting for one at the end. This also keeps
+        # traced cases together, and only those with the same command can share an emulator.
+        order = sorted(cases, key=lambda each: -_length(*cases[each]))
         finished = cleanup.enter_context(
             closing(workspace.as_each_ends("Running", run, order, "case"))
         )
         yield from (result for _, result in finished)
 
 
-def _is_long(bundle: Bundle, case: BundledCase) -> bool:
-    """Going by its calls and its layers. It would outstay a shared emulator, and run again."""
+def _length(bundle: Bundle, case: BundledCase) -> float:
+    """A guess at how long it runs: the bytes of its layers, unless it is a whole sequence."""
     work = case.work
     if isinstance(work, Runnable) and work.is_sequence and not work.max_instructions:
-        return True
+        return math.inf
     first = work.trace.file if isinstance(work, Runnable) and work.trace else None
-    return first is not None and bundle.file(first).stat().st_size > _LONG_TRACE_BYTES
+    return bundle.file(first).stat().st_size if first else 0
 
 
 def collect(bundles: Sequence[Bundle], arriving: Generator[Result, None, None]) -> Results:

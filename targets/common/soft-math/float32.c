@@ -14,11 +14,11 @@ INLINE word multiply_high(word a, word b) {
 
 #include "ieee754.h"
 
-ROUTINE float __addsf3(float a, float b) { return real_of(add(bits_of(a), bits_of(b))); }
+HOT ROUTINE float __addsf3(float a, float b) { return real_of(add(bits_of(a), bits_of(b))); }
 
 ROUTINE float __subsf3(float a, float b) { return __addsf3(a, real_of(negate_number(bits_of(b)))); }
 
-ROUTINE float __mulsf3(float a, float b) { return real_of(multiply(bits_of(a), bits_of(b))); }
+HOT ROUTINE float __mulsf3(float a, float b) { return real_of(multiply(bits_of(a), bits_of(b))); }
 
 ROUTINE float __floatsisf(int32_t value) { return real_of(from_signed(value)); }
 

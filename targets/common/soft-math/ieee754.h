@@ -36,6 +36,10 @@ INLINE real real_of(word bits) { return (real_or_bits){.bits = bits}.value; }
 
 INLINE bool is_nan(word x) { return (x & ~SIGN) > INFINITE; }
 
+INLINE bool is_zero(word x) { return x << 1 == 0; }
+
+INLINE bool is_normal(int exponent) { return (unsigned)exponent - 1 < MAX_EXPONENT - 1; }
+
 /* Zero, infinity or NaN. */
 INLINE bool is_special(word x) { return (x & ~SIGN) - 1 >= INFINITE - 1; }
 
@@ -51,25 +55,30 @@ INLINE word shift_right_sticky(word x, int count) {
 
 /* For a significand that is not zero. */
 INLINE unpacked normalise(word significand, int exponent) {
-    if (significand & SIGN)
-        return (unpacked){significand >> 1 | (significand & 1), exponent + 1};
-    int shift = leading_zeros(significand) - 1;
-    return (unpacked){significand << shift, exponent - shift};
+    int zeros = leading_zeros(significand);
+    significand <<= zeros;
+    return (unpacked){significand >> 1 | (significand & 1), exponent + 1 - zeros};
+}
+
+/* Right only if the exponent that it gives is normal. */
+INLINE unpacked unpack_as_normal(word x) {
+    word significand = (x << (SPARE_BITS + 1) | SIGN) >> 1;
+    return (unpacked){significand, (int)(x >> FRACTION_BITS) & MAX_EXPONENT};
 }
 
 /* For a value that is not special. */
 INLINE unpacked unpack(word x) {
-    int exponent = (int)((x & ~SIGN) >> FRACTION_BITS);
-    word fraction = (x & ((ONE << FRACTION_BITS) - 1)) << SPARE_BITS;
-    return exponent ? (unpacked){ONE << POINT | fraction, exponent} : normalise(fraction, 1);
+    unpacked parts = unpack_as_normal(x);
+    return parts.exponent ? parts : normalise(parts.significand - (ONE << POINT), 1);
 }
 
 INLINE word round_and_pack(word sign, word significand, int exponent) {
     unpacked x = normalise(significand, exponent);
-    if (x.exponent >= MAX_EXPONENT)
-        return sign | INFINITE;
-    if (x.exponent < 1)
+    if (!is_normal(x.exponent)) {
+        if (x.exponent > 0)
+            return sign | INFINITE;
         x = (unpacked){shift_right_sticky(x.significand, 1 - x.exponent), 1};
+    }
     word is_odd = x.significand >> SPARE_BITS & 1;
     word rounded = (x.significand + (ONE << (SPARE_BITS - 1)) - 1 + is_odd) >> SPARE_BITS;
     /* Adding lets the leading one, and any carry from rounding, raise the exponent. */
@@ -77,35 +86,39 @@ INLINE word round_and_pack(word sign, word significand, int exponent) {
 }
 
 INLINE word add(word a, word b) {
-    if ((a & ~SIGN) < (b & ~SIGN)) {
+    if (a << 1 < b << 1) {
         word larger = b;
         b = a;
         a = larger;
     }
-    if ((a & ~SIGN) >= INFINITE)
+    unpacked x = unpack_as_normal(a), y = unpack_as_normal(b);
+    if (x.exponent == MAX_EXPONENT)
         return is_nan(a) ? a | QUIET : (a ^ b) == SIGN ? DEFAULT_NAN : a;
-    if ((a ^ b) == SIGN)
-        return 0;
-    if ((b & ~SIGN) == 0)
-        return a;
-    unpacked x = unpack(a), y = unpack(b);
+    if (y.exponent == 0) {
+        if (is_zero(b))
+            return is_zero(a) ? a & b : a;
+        x = unpack(a), y = unpack(b);
+    }
     word addend = shift_right_sticky(y.significand, x.exponent - y.exponent);
     word sum = (a ^ b) & SIGN ? x.significand - addend : x.significand + addend;
-    return round_and_pack(a & SIGN, sum, x.exponent);
+    return sum ? round_and_pack(a & SIGN, sum, x.exponent) : 0;
 }
 
 INLINE word negate_number(word x) { return is_nan(x) ? x : x ^ SIGN; }
 
 INLINE word multiply(word a, word b) {
     word sign = (a ^ b) & SIGN;
-    if (is_special(a) || is_special(b)) {
+    unpacked x = unpack_as_normal(a), y = unpack_as_normal(b);
+    if (x.exponent == MAX_EXPONENT || y.exponent == MAX_EXPONENT) {
         if (is_nan(a) || is_nan(b))
             return first_nan(a, b);
-        bool has_zero = (a & ~SIGN) == 0 || (b & ~SIGN) == 0;
-        bool has_infinity = (a & ~SIGN) == INFINITE || (b & ~SIGN) == INFINITE;
-        return !has_infinity ? sign : has_zero ? DEFAULT_NAN : sign | INFINITE;
+        return is_zero(a) || is_zero(b) ? DEFAULT_NAN : sign | INFINITE;
     }
-    unpacked x = unpack(a), y = unpack(b);
+    if (x.exponent == 0 || y.exponent == 0) {
+        if (is_zero(a) || is_zero(b))
+            return sign;
+        x = unpack(a), y = unpack(b);
+    }
     word product = multiply_high(x.significand, y.significand << 1);
     return round_and_pack(sign, product, x.exponent + y.exponent - BIAS + 1);
 }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define ROUTINE __attribute__((weak)) /* A program, or a fuller libgcc, may have its own. */
+#define HOT __attribute__((hot)) /* See image.ld. */
 #define INLINE static inline __attribute__((always_inline))
 
 /* The core's multiplier gives only the low 32 bits. */

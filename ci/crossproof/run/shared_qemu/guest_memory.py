@@ -14,6 +14,7 @@ _MAPPING = re.compile(r"^([0-9a-f]+)-([0-9a-f]+) rw.*?^VmFlags:([^\n]*)", re.MUL
 _NOT_COPIED_ON_FORK = "dc"  # QEMU asks this for guest memory, and for nothing else.
 # The top byte of a pagemap entry says whether the page is present, or swapped out.
 _IS_IN_USE = bytes(byte >= 0x40 for byte in range(256))
+_RUN_OF_ONES = re.compile(b"\x01\x01*")  # With `+`, it takes ten times as long to find a start.
 _MAX_BYTES = 64 << 20
 _SET_NO_HUGE_PAGES, _GET_NO_HUGE_PAGES = 41, 42  # For prctl.
 _ONE_CHANGE = threading.Lock()
@@ -73,5 +74,5 @@ class GuestMemory:
         entries = os.pread(self._pagemap, size, block.start // _PAGE * 8)
         if len(entries) != size:
             raise OSError("a short read")
-        for run in re.finditer(b"\x01+", entries[7::8].translate(_IS_IN_USE)):
+        for run in _RUN_OF_ONES.finditer(entries[7::8].translate(_IS_IN_USE)):
             yield block[run.start() * _PAGE : run.end() * _PAGE]
