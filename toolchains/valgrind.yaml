@@ -22,7 +22,6 @@ launchers:
       - --command-line-only=yes
       - --quiet
       - --vgdb=no
-      - --track-origins=yes
       - --error-limit=no
       - --read-inline-info=no
       - --main-stacksize=268435456

@@ -197,6 +197,15 @@ def test_the_host_alone_checks_a_kernel_that_is_its_own_reference(tmp_path):
     assert "a read past the end of input 0" in run.one(name="reads_ahead")["message"]
 
 
+def test_valgrind_tracks_origins_only_once_it_has_found_something(tmp_path):
+    sound = kernel(f"int *p = realloc(calloc(8, 4), 64); {EACH} y[i] = x[i] + p[i]; free(p);")
+    kernels = {"sound": sound, "unset": FAULTS["unset_branch"][0]}
+    run = run_all(kernels, tmp_path, "--verbose", "--no-cache", inputs="ones")
+    assert run.one(name="sound", status="pass") and run.one(name="unset", status="fault")
+    started = [line for line in run.text.splitlines() if "--command-line-only=yes --quiet" in line]
+    assert sorted("--track-origins=yes" in line for line in started) == [False, False, True]
+
+
 def test_undefined_behaviour_that_ends_the_reference_is_a_mismatch_too(tmp_path):
     run = run_all({"divides": kernel(f"{EACH} y[i] = 7 / (x[i] - 1);")}, tmp_path, inputs="ones")
     assert "divides.c:6" in run.one(status="mismatch")["message"]

@@ -4,6 +4,7 @@ Their findings go into every target's bundle.
 """
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from crossproof import records
@@ -13,7 +14,7 @@ from crossproof.formats.bundle.manifest import Finding
 from crossproof.formats.results import Failure
 from crossproof.judge.diagnose.declarations import changed_const_input, const_input_finding
 from crossproof.judge.diagnose.faults import crash_site
-from crossproof.judge.diagnose.memcheck_reports import unset_memory
+from crossproof.judge.diagnose.memcheck_reports import needs_origins, unset_memory
 from crossproof.judge.diagnose.sanitizer_reports import first_finding, sanitizer_reports
 from crossproof.package.expected import Expected, Question
 from crossproof.package.host_runs import HostRuns, Ready
@@ -50,11 +51,21 @@ class Watched(NamedTuple):
 
 
 def run_watched(device: DeviceUnderTest, invocation: Invocation) -> Watched:
-    def read(ran: Ran | Failure) -> Watched:
-        console = "" if isinstance(ran, Failure) else ran.outcome.output
-        return Watched(read_ending(device.emulator, invocation, ran), console)
-
+    read = partial(_watched, device, invocation)
     return device.launch(invocation, read, lambda each: isinstance(each.end, Completed))[0]
+
+
+def _run_in_valgrind(device: DeviceUnderTest, invocation: Invocation) -> Watched:
+    """Tracking where values come from is slow, so that waits until one was unset."""
+    first = run_watched(device, invocation)
+    if not needs_origins(first.console):
+        return first
+    return _watched(device, invocation, device.run_with(invocation, ["--track-origins=yes"]))
+
+
+def _watched(device: DeviceUnderTest, invocation: Invocation, ran: Ran | Failure) -> Watched:
+    console = "" if isinstance(ran, Failure) else ran.outcome.output
+    return Watched(read_ending(device.emulator, invocation, ran), console)
 
 
 def check_on_host(
@@ -140,7 +151,7 @@ class _Checker:
         if "strict" not in self._builds:
             return
         ready = self._ready("strict", watched=True)
-        end, console = (ready, "") if isinstance(ready, Failure) else run_watched(*ready)
+        end, console = (ready, "") if isinstance(ready, Failure) else _run_in_valgrind(*ready)
         if not isinstance(ready, Failure) and (finding := unset_memory(console, ready[1].image)):
             self.verdict.findings.insert(0, finding)  # An unset value may be what overflowed.
         elif isinstance(end, Failure):

@@ -76,10 +76,11 @@ class DeviceUnderTest:
         return judge(ran), ran.access
 
     def run_with(
-        self, invocation: Invocation, options: Sequence[str], result: str
+        self, invocation: Invocation, options: Sequence[str], result: str = ""
     ) -> Ran | Failure:
-        """With more options for the emulator, which itself writes `result`. Never cached."""
-        case = replace(case_folder(self.emulator.with_plugin_files(invocation)), result=result)
+        """With more options for the emulator, which may itself write `result`. Never cached."""
+        case = case_folder(self.emulator.with_plugin_files(invocation))
+        case = replace(case, result=result or case.result)
         step = self._step(invocation, case)
         step = replace(step, argv=[step.argv[0], *options, *step.argv[1:]])
         ran = self._run(self._drivers[-1], step, case, None)

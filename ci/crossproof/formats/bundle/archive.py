@@ -1,19 +1,19 @@
 """Writes and unpacks a bundle's .tar.gz: the manifest, its checksum, then files named by hash."""
 
-import gzip
 import hashlib
 import io
 import json
 import os
 import re
 import tarfile
-import zlib
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from isal import isal_zlib
+from isal.igzip import BadGzipFile, IGzipFile
 from pydantic import ValidationError
 
 from crossproof.base.errors import UsageError
@@ -62,8 +62,6 @@ class Bundle:
 
 def write_bundle(path: Path, manifest: Manifest, files: BundleFiles) -> None:
     """The bytes depend on the content alone: no times, owners or local names."""
-    from isal.igzip import IGzipFile
-
     text = manifest.model_dump_json(indent=1).encode() + b"\n"
     checksum = f"{hashlib.sha256(text).hexdigest()}  {_MANIFEST}\n".encode()
     images = {case.work.image.file for case in manifest.cases if hasattr(case.work, "image")}
@@ -98,7 +96,7 @@ def unpack_bundle(path: Path, folder: Path, name: str = "") -> Bundle:
     try:
         with closing(members):
             texts, present = _unpack_members(members, folder, name)
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+    except (tarfile.TarError, BadGzipFile, isal_zlib.error, EOFError) as error:  # type: ignore[misc]
         raise UsageError(f"{name} is not a whole bundle: {error}.", _FETCH_AGAIN) from error
     manifest = _read_manifest(texts, name)
     if missing := sorted(manifest.files - present):
@@ -138,7 +136,8 @@ def _archive_members(path: Path) -> Generator[_Member, None, None]:
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
     with raw:
-        stream = _Rationed(gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP) else raw)
+        is_compressed = raw.peek().startswith(_GZIP)
+        stream = _Rationed(IGzipFile(fileobj=raw) if is_compressed else raw)  # type: ignore[no-untyped-call]
         with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
             folders = {".", "files"}
             while member := archive.next():

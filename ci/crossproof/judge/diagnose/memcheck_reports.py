@@ -7,14 +7,24 @@ from crossproof.formats.bundle.manifest import Finding
 from crossproof.judge.diagnose.backtrace import Backtrace, backtrace_of
 
 _STACK = r"((?:==\d+== +(?:at|by) 0x.*\n)+)"
+_USE = re.compile(
+    rf"==\d+== (Conditional jump|Use of uninitialised|Uninitialised byte\(s\) found).*\n{_STACK}"
+)
 _REPORT = re.compile(
-    r"==\d+== (Conditional jump|Use of uninitialised|Uninitialised byte\(s\) found).*\n"
-    rf"{_STACK}(?:==\d+==  (?!Uninitialised).*\n)*"
+    rf"{_USE.pattern}(?:==\d+==  (?!Uninitialised).*\n)*"
     rf"==\d+==  Uninitialised value was created by a (stack allocation|client request)\n{_STACK}"
     r"(?:==\d+== *\n\*\*\d+\*\* crossproof-output: (\d+))?"
 )
-# A reserved name with no line.
-_INSIDE_LIBC = re.compile(r"==\d+== +at 0x\w+: _[_a-z]\w* \(in ")
+# A reserved name or the allocator, with no line.
+_INSIDE_LIBC = re.compile(r"==\d+== +at 0x\w+: (_[_a-z]\w*|malloc|calloc|realloc|free) \(in ")
+
+
+def needs_origins(console: str) -> bool:
+    """Whether a run that did not track where values came from has a use worth tracing back."""
+    if "Uninitialised value was created by" in console:
+        return False
+    uses = (used for _, used in _USE.findall(console))
+    return "crossproof-output:" in console or not all(map(_INSIDE_LIBC.match, uses))
 
 
 def unset_memory(console: str, image: Path) -> Finding | None:
