@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from crossproof.run.shared_qemu.image import read_image
 from tests.support import c_model, crossproof, write_project
 
 pytestmark = pytest.mark.slow
@@ -88,6 +89,13 @@ def test_a_case_ends_as_it_does_alone(runs, name):
     assert shared["status"] == alone["status"]
     assert shared["status"] in KERNELS[name][1], shared["message"]
     assert shared["metrics"] == alone["metrics"]
+
+
+def test_images_start_alike_whatever_library_code_they_use(runs):
+    images = list((runs[0].out.parent / "build/crossproof/images").glob("*/*/*.elf"))
+    built = [image for image in images if not image.parts[-3].startswith("host")]
+    assert len(built) == len(KERNELS)
+    assert len({read_image(image).layout for image in built}) == 1
 
 
 def test_what_a_case_prints_goes_to_its_own_log(runs):

@@ -74,7 +74,7 @@ ssize_t write(int fd, const void *data, size_t size) {
 }
 
 /* Where one emulator runs many images, crossproof watches the stack's lowest word and takes over
- * from here. The word above it tells this from a stack overflow. See crossproof/run/warm/. */
+ * from here. The word above it tells this from a stack overflow. See run/shared_qemu/. */
 __attribute__((noipa)) static void crossproof_mark_clean_exit(void) {
     volatile uint32_t *mark = crossproof_stack_bottom;
     mark[1] = 0xc1ea0e17u;

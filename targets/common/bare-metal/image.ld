@@ -38,8 +38,9 @@ SECTIONS {
         /* Objects keep their order, which tells the harness from the engine when stack probes are
          * placed. The Xtensa linker shuffles what a line takes, unless the line names .init. */
         *.support.o(.literal .literal.*)
-        /* First, so as to be within one page: QEMU is slow to follow a branch into another. */
-        *.support.o(.text.hot.* .init)
+        /* Images can share a QEMU only if they start at the same address. Hot code is kept within
+         * the first page, since QEMU is slow to follow a branch into another. */
+        *.support.o(.text.crossproof_reset .text.hot.* .init)
         *.support.o(.text .text.* .init)
         /* These call the start-up code with instructions that reach only 512 KiB. */
         *xtensa*/lib[cm].a:(.literal .literal.* .text .text.*)

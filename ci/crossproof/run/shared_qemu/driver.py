@@ -20,8 +20,9 @@ _LEAST_CASES = 8
 _NOTE = "in an emulator shared with other cases"
 # A longer case gains little from sharing, and this much is lost on one that hangs.
 _SECONDS_A_CASE = 1.0
-# Bounds what a reset may leave behind, such as the files that programs never closed.
-_CASES_A_QEMU = 256
+# Bounds what a reset leaves behind: the files that programs never closed, and translated code that
+# is no longer in use, which takes most of a MiB for each case.
+_CASES_A_QEMU = 64
 _FREE_LOSSES, _GAINS_FOR_A_LOSS = 3, 4
 
 
