@@ -12,6 +12,8 @@ import numpy as np
 from crossproof.tensors.spec import DTYPE_CODES, MAX_RANK, Array, numpy_dtype
 
 MAGIC = b"XPROOF1\n"
+FRAME = struct.Struct("<II")
+"""What each record starts with: its kind, and the length of its payload."""
 Call = Sequence[Array]
 """The inputs, or the outputs, of one call of a model."""
 _DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
@@ -151,7 +153,7 @@ def decode_calls(data: bytes) -> list[Call]:
 
 
 def _record(kind: Kind, payload: bytes) -> bytes:
-    return struct.pack("<II", kind, len(payload)) + payload
+    return FRAME.pack(kind, len(payload)) + payload
 
 
 def _tensor_payload(index: int, array: Array) -> bytes:
@@ -161,11 +163,11 @@ def _tensor_payload(index: int, array: Array) -> bytes:
 
 
 def _records(data: memoryview) -> Iterator[tuple[int, memoryview, bool]]:
-    while len(data) >= 8:
-        kind, length = struct.unpack_from("<II", data)
-        if length > len(data) - 8:
+    while len(data) >= FRAME.size:
+        kind, length = FRAME.unpack_from(data)
+        if (end := FRAME.size + length) > len(data):
             return
-        payload, data = data[8 : 8 + length], data[8 + length :]
+        payload, data = data[FRAME.size : end], data[end:]
         yield kind, payload, not data
 
 

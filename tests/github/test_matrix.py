@@ -96,6 +96,11 @@ def test_outputs_and_summary(matrix, monkeypatch):
     assert r"| left out | a\|b \<i\> |" in summary
 
 
+def test_a_replay_in_cadences_simulator_is_marked_as_needing_consent(matrix):
+    jobs = matrix(config(["hifi4", "thumbv6m"], "licensed") | {"define": {}})["test"]
+    assert {job["target"]: job["native"] for job in jobs} == {"hifi4": True, "thumbv6m": False}
+
+
 @pytest.mark.parametrize(
     ("settings", "flags", "words"),
     [

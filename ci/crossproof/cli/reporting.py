@@ -25,7 +25,7 @@ from crossproof.report import annotations, coverage, junit, page, step_summary
 from crossproof.report.baseline import Baseline, apply_baseline, read_baseline
 from crossproof.report.sentences import nothing_ran
 from crossproof.report.terminal import print_results
-from crossproof.run.emulator import find_launcher
+from crossproof.run.emulator import needs_consent
 from crossproof.workspace.output.directory import OutputDirectory
 from crossproof.workspace.output.layout import PREVIOUS_RESULTS, REPORTS
 from crossproof.workspace.workspace import Workspace
@@ -78,10 +78,9 @@ def replay_of(
     recipes, emulator = project.catalog.recipes, target.toolchain.emulator
     own_image = target.toolchain.docker_image or project.settings.docker.model_fields_set
     needs_config = recipes.is_declared(emulator.recipe) or (docker and own_image)
-    reads_licence = recipes[emulator.recipe].xtensa is not None
     return Replay(
         sources=(source,) if source else (),
-        allow_native=reads_licence or find_launcher(project.catalog, emulator).needs_consent,
+        allow_native=needs_consent(project.catalog, emulator),
         config=shown(project.path) if project.path and needs_config else None,
         docker=docker,
     )

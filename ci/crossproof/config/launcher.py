@@ -44,8 +44,3 @@ class Launcher(Schema):
     """
     reads: Many[Annotated[str, AfterValidator(_is_absolute)]] = ()
     """Absolute paths that it may read when confined, besides those in `command` and `env`."""
-
-    @property
-    def needs_consent(self) -> bool:
-        """Whether, on any machine, an image could do more than use its own case's files."""
-        return self.native or not self.confined

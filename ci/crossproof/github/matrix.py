@@ -11,7 +11,7 @@ from crossproof.config.project import ToolchainChoice
 from crossproof.config.project_file import ProjectFile
 from crossproof.config.target import ToolchainKind
 from crossproof.github.job_toolchains import Circumstances, choose, has_licensed_runner, uses_store
-from crossproof.run.emulator import find_launcher
+from crossproof.run.emulator import needs_consent
 
 MAX_JOBS = 256
 """GitHub's limit for one matrix."""
@@ -138,7 +138,7 @@ def _replay_job(project: ProjectFile, build: BuildJob, shard: int) -> ReplayJob:
         private=build.private,
         shard=shard,
         shards=project.settings.ci.shards,
-        native=find_launcher(catalog, emulator).needs_consent,
+        native=needs_consent(catalog, emulator),
         own_emulator=catalog.recipes.is_declared(emulator.recipe),
     )
 

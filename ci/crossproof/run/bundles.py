@@ -20,7 +20,7 @@ from crossproof.judge.verdict import judge_failure
 from crossproof.plan.selection import EVERYTHING, Selection
 from crossproof.run.case import run_case
 from crossproof.run.device import device_for
-from crossproof.run.emulator import checked_launcher
+from crossproof.run.emulator import checked_launcher, reads_licence
 from crossproof.run.fresh_process import can_confine
 from crossproof.run.profiling.counting import profiled
 from crossproof.run.qemu_plugins import build_plugin
@@ -131,7 +131,7 @@ def require_consent(
     if options.allow_native:
         return
     remedy = "If you trust where it came from, pass --allow-native."
-    if catalog.recipes[bundle.manifest.emulator.recipe].xtensa:  # In a container too.
+    if reads_licence(catalog, bundle.manifest.emulator):
         danger = "could read the licence of Cadence's simulator"
         raise UsageError(f"The bundle for {bundle.manifest.target} {danger}.", remedy)
     if launcher.native:

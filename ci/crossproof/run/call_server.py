@@ -2,7 +2,6 @@
 
 import os
 import select
-import struct
 import tempfile
 import time
 from contextlib import ExitStack, suppress
@@ -21,7 +20,6 @@ from crossproof.run.emulator import Emulator
 from crossproof.run.guest_access import GuestAccess, guest_requests, sort_requests
 from crossproof.run.invocation import IMAGE, REQUESTS, CaseFolder
 
-_FRAME = struct.Struct("<II")
 _POLL_SECONDS = 0.05
 
 
@@ -116,9 +114,9 @@ class _Guest:
     def _receive(self) -> bytes | None:
         """The stream, once its end marker has come."""
         self._received += _drained(self._answers)
-        while self._next_record + _FRAME.size <= len(self._received):
-            kind, length = _FRAME.unpack_from(self._received, self._next_record)
-            if (end := self._next_record + _FRAME.size + length) > len(self._received):
+        while self._next_record + records.FRAME.size <= len(self._received):
+            kind, length = records.FRAME.unpack_from(self._received, self._next_record)
+            if (end := self._next_record + records.FRAME.size + length) > len(self._received):
                 break
             self._next_record = end
             if kind == records.Kind.END:

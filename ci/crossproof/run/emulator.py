@@ -144,6 +144,17 @@ def find_launcher(catalog: Catalog, choice: EmulatorChoice) -> Launcher:
     return with_defaults(launchers[choice.launcher], recipe, is_declared=is_declared)
 
 
+def reads_licence(catalog: Catalog, choice: EmulatorChoice) -> bool:
+    """Cadence's simulator must, even in a container, and so its guest can."""
+    return catalog.recipes[choice.recipe].xtensa is not None
+
+
+def needs_consent(catalog: Catalog, choice: EmulatorChoice) -> bool:
+    """Whether, on any machine, an image could do more than use its own case's files."""
+    launcher = find_launcher(catalog, choice)
+    return launcher.native or not launcher.confined or reads_licence(catalog, choice)
+
+
 def checked_launcher(catalog: Catalog, choice: EmulatorChoice) -> Launcher:
     """The launcher that `choice` names, once its parameters are known to be harmless."""
     launcher = find_launcher(catalog, choice)
