@@ -4,7 +4,6 @@ import hashlib
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 from crossproof import records
@@ -15,10 +14,9 @@ from crossproof.calls.building import BuiltLibrary
 from crossproof.calls.requests import Location
 from crossproof.config.project import Tolerance
 from crossproof.formats.bundle.archive import BundleFiles, write_bundle
-from crossproof.formats.bundle.manifest import BundledCase, BundledImage, Manifest, Runnable
-from crossproof.formats.results import Failure, PlanRecord, TargetRecord
-from crossproof.package.host_runs import emulator_choice
-from crossproof.package.versions import built_with
+from crossproof.formats.bundle.manifest import BundledCase, Manifest, Runnable
+from crossproof.formats.results import Failure, PlanRecord
+from crossproof.package.manifests import bundled_image, manifest_for
 from crossproof.tensors.spec import Array, OutputSpec, Signature, zeros
 
 _MAX_HISTORY_BYTES = 256 << 20
@@ -83,19 +81,13 @@ def save_bundle(
         OutputSpec(name=each.name, dtype=each.expected.dtype.name, shape=each.expected.shape)
         for each in outputs
     ]
-    image, files = library.image, BundleFiles()
+    files = BundleFiles()
     with tempfile.TemporaryDirectory(prefix="case-", dir=library.workspace.work) as folder:
         inputs, expected = Path(folder, "inputs.bin"), Path(folder, "expected.bin")
         inputs.write_bytes(b"".join(script))
         expected.write_bytes(records.encode([e.expected for e in outputs] or [zeros(_NOTHING)]))
         work = Runnable(
-            image=BundledImage(
-                file=files.add(image.path, image.sha256),
-                entry=image.entry,
-                footprint=None,
-                libraries={each.name: files.add(each) for each in image.libraries},
-                hints=image.hints,
-            ),
+            image=bundled_image(library.image, files, is_sized=False),
             inputs=files.add(inputs),
             expected=files.add(expected),
             reference="the test's expected values",
@@ -110,23 +102,7 @@ def save_bundle(
 
 
 def _manifest(library: BuiltLibrary, work: Runnable) -> Manifest:
-    case, target = library.case, library.case.target
-    packages = {each.name: each.packages for each in library.tools}
-    digest = hashlib.sha256(work.model_dump_json().encode()).hexdigest()
-    return Manifest(
-        made_by=f"crossproof {version('crossproof')}",
-        target=target.name,
-        record=TargetRecord(
-            toolchain=target.kind,
-            toolchain_reason=target.reason,
-            stand_in_for=target.toolchain.stand_in_for,
-            stand_in_notes=target.stand_in_notes,
-            built_with=built_with(library.image.path, packages.values()),
-            plan=PlanRecord(digest=digest, cases=(case.id,)),
-        ),
-        emulator=emulator_choice(target),
-        packages=packages,
-        cases=(
-            BundledCase(label=case.label, work=work, waivers=case.program.model.settings.waive),
-        ),
-    )
+    case, digest = library.case, hashlib.sha256(work.model_dump_json().encode()).hexdigest()
+    bundled = BundledCase(label=case.label, work=work, waivers=case.program.model.settings.waive)
+    plan = PlanRecord(digest=digest, cases=(case.id,))
+    return manifest_for(case.target, library.tools, [library.image], [bundled], plan)

@@ -1,6 +1,5 @@
 """Computes inputs and expected outputs, and writes a bundle for each target."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from crossproof.base import ci_job
@@ -19,16 +18,15 @@ from crossproof.formats.bundle.manifest import (
     StandaloneRun,
 )
 from crossproof.formats.elf import Elf
-from crossproof.formats.profile import joined_branches
-from crossproof.formats.results import Failure, TargetRecord
+from crossproof.formats.results import Failure
 from crossproof.judge.verdict import status_of
 from crossproof.package.evidence import Evidence
 from crossproof.package.expected import Expected
 from crossproof.package.host_checks import HostVerdict
-from crossproof.package.host_runs import HostRuns, emulator_choice
+from crossproof.package.host_runs import HostRuns
 from crossproof.package.inputs import MAX_INSTRUCTIONS, Stimulus, write_calls
+from crossproof.package.manifests import bundled_image, manifest_for
 from crossproof.package.reuse import bundle_path, publish_bundle
-from crossproof.package.versions import built_with
 from crossproof.plan.cases import Case, Plan, PlannedTarget
 from crossproof.plan.flags import fast_math
 from crossproof.plan.guest_files import guest_files
@@ -63,30 +61,17 @@ class _Packer:
     def write(self, target: PlannedTarget) -> Manifest:
         cases = [case for case in self._plan.cases if case.target is target]
         files = BundleFiles()
-        notes = target.stand_in_notes
-        for program in (case.program for case in cases):
-            if program.runner.stand_in_for:
-                notes[program.runner_name] = program.runner.note
+        programs = (case.program for case in cases if case.program.runner.stand_in_for)
         tools = (self._fetched.get(name) for name in target.toolchain.tools)
-        packages = {tool.name: tool.packages for tool in tools if isinstance(tool, Installation)}
         built = (self._images.get((target, case.program)) for case in cases)
-        images = [each for each in built if isinstance(each, Image)]
-        manifest = Manifest(
-            made_by=f"crossproof {version('crossproof')}",
-            target=target.name,
-            record=TargetRecord(
-                toolchain=target.kind,
-                toolchain_reason=target.reason,
-                stand_in_for=target.toolchain.stand_in_for,
-                stand_in_notes=notes,
-                built_with=built_with(images[0].path if images else None, packages.values()),
-                branches=joined_branches(each for image in images for each in image.branches),
-                plan=self._plan.records[target],
-                project_folder=ci_job.in_repository(self._plan.project.root),
-            ),
-            emulator=emulator_choice(target),
-            packages=packages,
-            cases=tuple(self._bundled(case, files) for case in cases),
+        manifest = manifest_for(
+            target,
+            [each for each in tools if isinstance(each, Installation)],
+            [each for each in built if isinstance(each, Image)],
+            [self._bundled(case, files) for case in cases],
+            self._plan.records[target],
+            stand_in_runners={each.runner_name: each.runner.note for each in programs},
+            project_folder=ci_job.in_repository(self._plan.project.root),
         )
         publish_bundle(self._workspace, bundle_path(self._workspace, target), manifest, files)
         return manifest
@@ -202,14 +187,8 @@ class _Packer:
         )
 
     def _image(self, case: Case, image: Image, files: BundleFiles) -> BundledImage:
-        return BundledImage(
-            file=files.add(image.path, image.sha256),
-            entry=image.entry,
-            footprint=None if case.program.runner.compiles_model else image.footprint,
-            log=self._roots.portable(image.log),
-            libraries={each.name: files.add(each) for each in image.libraries},
-            hints=image.hints,
-        )
+        is_sized, log = not case.program.runner.compiles_model, self._roots.portable(image.log)
+        return bundled_image(image, files, is_sized=is_sized, log=log)
 
     def _standalone(
         self,
