@@ -70,7 +70,9 @@ def no_network():
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    assert crossproof(folder, "fetch", "--target", "thumbv6m").status == 0
+    # The jobs have no network, and a model in C needs the host's tools too.
+    project = write_project(folder / "project", {"models": [c_model("good.c")]}, {"good.c": GOOD})
+    assert crossproof(project, "fetch", "--target", "thumbv6m").status == 0
     (locations.home() / "cache").mkdir(exist_ok=True)
     build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, REPOSITORY]
     subprocess.run(build, check=True)
