@@ -36,6 +36,8 @@ INLINE real real_of(word bits) { return (real_or_bits){.bits = bits}.value; }
 
 INLINE bool is_nan(word x) { return (x & ~SIGN) > INFINITE; }
 
+INLINE int exponent_of(word x) { return (int)(x >> FRACTION_BITS) & MAX_EXPONENT; }
+
 INLINE bool is_zero(word x) { return x << 1 == 0; }
 
 INLINE bool is_normal(int exponent) { return (unsigned)exponent - 1 < MAX_EXPONENT - 1; }
@@ -60,16 +62,12 @@ INLINE unpacked normalise(word significand, int exponent) {
     return (unpacked){significand >> 1 | (significand & 1), exponent + 1 - zeros};
 }
 
-/* Right only if the exponent that it gives is normal. */
-INLINE unpacked unpack_as_normal(word x) {
-    word significand = (x << (SPARE_BITS + 1) | SIGN) >> 1;
-    return (unpacked){significand, (int)(x >> FRACTION_BITS) & MAX_EXPONENT};
-}
-
 /* For a value that is not special. */
 INLINE unpacked unpack(word x) {
-    unpacked parts = unpack_as_normal(x);
-    return parts.exponent ? parts : normalise(parts.significand - (ONE << POINT), 1);
+    word fraction = x << (SPARE_BITS + 2) >> 2;
+    if (exponent_of(x) == 0)
+        return normalise(fraction, 1);
+    return (unpacked){ONE << POINT | fraction, exponent_of(x)};
 }
 
 INLINE word round_and_pack(word sign, word significand, int exponent) {
@@ -91,14 +89,11 @@ INLINE word add(word a, word b) {
         b = a;
         a = larger;
     }
-    unpacked x = unpack_as_normal(a), y = unpack_as_normal(b);
-    if (x.exponent == MAX_EXPONENT)
+    if (exponent_of(a) == MAX_EXPONENT)
         return is_nan(a) ? a | QUIET : (a ^ b) == SIGN ? DEFAULT_NAN : a;
-    if (y.exponent == 0) {
-        if (is_zero(b))
-            return is_zero(a) ? a & b : a;
-        x = unpack(a), y = unpack(b);
-    }
+    if (is_zero(b))
+        return is_zero(a) ? a & b : a;
+    unpacked x = unpack(a), y = unpack(b);
     word addend = shift_right_sticky(y.significand, x.exponent - y.exponent);
     word sum = (a ^ b) & SIGN ? x.significand - addend : x.significand + addend;
     return sum ? round_and_pack(a & SIGN, sum, x.exponent) : 0;
@@ -108,17 +103,15 @@ INLINE word negate_number(word x) { return is_nan(x) ? x : x ^ SIGN; }
 
 INLINE word multiply(word a, word b) {
     word sign = (a ^ b) & SIGN;
-    unpacked x = unpack_as_normal(a), y = unpack_as_normal(b);
-    if (x.exponent == MAX_EXPONENT || y.exponent == MAX_EXPONENT) {
+    int first = exponent_of(a), second = exponent_of(b);
+    if ((first > second ? first : second) == MAX_EXPONENT) {
         if (is_nan(a) || is_nan(b))
             return first_nan(a, b);
         return is_zero(a) || is_zero(b) ? DEFAULT_NAN : sign | INFINITE;
     }
-    if (x.exponent == 0 || y.exponent == 0) {
-        if (is_zero(a) || is_zero(b))
-            return sign;
-        x = unpack(a), y = unpack(b);
-    }
+    if (is_zero(a) || is_zero(b))
+        return sign;
+    unpacked x = unpack(a), y = unpack(b);
     word product = multiply_high(x.significand, y.significand << 1);
     return round_and_pack(sign, product, x.exponent + y.exponent - BIAS + 1);
 }
