@@ -258,6 +258,26 @@ def test_a_command_built_runner_with_its_inputs_built_in(tmp_path):
     assert run.statuses(inputs="random") == {"skip"}
 
 
+def test_a_program_that_goes_wrong_on_edges_alone_fails(tmp_path):
+    source = program(
+        'signed char x[256]; if (!fread(x, 256, 1, fopen(argv[1], "rb"))) return 1;'
+        "\nint lowest = 0; for (int i = 0; i < 256; i++) lowest += x[i] == -128;"
+        "\nif (lowest > 16) *(volatile int *)0x70000000 = 1;"
+        '\nprintf("y: %d\\n", x[0] + x[1]); return 0;'
+    )
+    runner = {"standalone": {"arguments": ["${inputs}"], "outputs": "^y: (.*)"}}
+    signature = {"inputs": [tensor("int8", 256)], "outputs": [tensor("int32", 1)]}
+    config = {
+        "targets": ["thumbv6m"],
+        "models": [{"path": "counts.c", "runner": "own", "signature": signature}],
+        "define": {"runners": {"own": runner}},
+    }
+    run = crossproof(write_project(tmp_path, config, {"counts.c": source}), "test")
+    assert run.statuses(inputs="ones") == run.statuses(inputs="random") == {"pass"}, run.text
+    message = run.one(inputs="edges", status="error")["message"]
+    assert "bad address at counts.c:8" in message and "`ranges: {0: [1, 100]}`" in message
+
+
 def test_a_child_process_does_not_end_the_run(tmp_path):
     source = "#include <sys/wait.h>\n" + program(f"if (!fork()) exit(0); wait(0); {PASSES}")
     config = {
