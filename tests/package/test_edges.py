@@ -119,7 +119,10 @@ def test_a_bad_access_on_values_that_random_could_draw_is_the_models_fault(run):
 
 def test_a_mismatch_names_its_edge(run):
     message = run.one(name="zero_maximum", status="mismatch")["message"]
-    assert message.endswith("This was call 3 of 4, on lowest values.")
+    assert message.splitlines()[-2:] == [
+        "This was call 3 of 4, on lowest values.",
+        "The host's strict build is wrong too, so look first at the code that both builds run.",
+    ]
 
 
 def test_without_calls_there_is_one_edge(run):

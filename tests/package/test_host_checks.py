@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from tests.package.kernels import COPY, EACH, kernel, run_all
-from tests.support import crossproof
+from tests.support import c_model, crossproof, write_project
 
 pytestmark = pytest.mark.slow
 
@@ -209,3 +209,21 @@ def test_valgrind_tracks_origins_only_once_it_has_found_something(tmp_path):
 def test_undefined_behaviour_that_ends_the_reference_is_a_mismatch_too(tmp_path):
     run = run_all({"divides": kernel(f"{EACH} y[i] = 7 / (x[i] - 1);")}, tmp_path, inputs="ones")
     assert "divides.c:6" in run.one(status="mismatch")["message"]
+
+
+def test_a_target_is_not_blamed_for_what_is_wrong_on_the_host_too(tmp_path):
+    layer = "enum mode { PLAIN }; volatile struct { enum mode mode; int gain; } layer;"
+    added = {"right": "0", "everywhere": "1", "on_target": "(sizeof(enum mode) == 1)"}
+    sources = {
+        f"{name}.c": f"{layer} void kernel(const int *x, int *y) {{ *y = layer.gain + {each}; }}"
+        for name, each in added.items()
+    }
+    reference = {"source": "right.c", "function": "kernel"}
+    models = [c_model(name, reference=reference, waive=[]) for name in sources]
+    config = {"targets": ["thumbv6m"], "inputs": ["ones"], "models": models}
+    run = crossproof(write_project(tmp_path, config, sources), "test")
+    everywhere, on_target = (run.one(name=name)["message"] for name in ("everywhere", "on_target"))
+    assert "strict build is wrong too" in everywhere
+    assert "short enums" not in everywhere
+    assert "strict build is wrong too" not in on_target
+    assert "short enums" in on_target

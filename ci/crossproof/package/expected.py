@@ -100,7 +100,7 @@ class Expected:
         self, calls: Sequence[Call], specs: Sequence[OutputSpec], written: Tolerance
     ) -> bool:
         """Whether these outputs would pass. `written` is the model's own tolerance."""
-        return not any(
+        return len(calls) == len(self.atols) and not any(
             compare(
                 own, wanted, specs, tolerance.with_atols(written, atols, len(specs))
             ).differences

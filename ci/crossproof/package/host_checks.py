@@ -38,6 +38,8 @@ class HostVerdict:
     findings: list[Finding] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     """For if a target then mismatches."""
+    differs: bool = False
+    """Whether even the strict build's outputs are wrong."""
     notes: list[str] = field(default_factory=list)
     trouble: Failure | None = None
     """The machine's. A check that it prevents must not be taken for one that found nothing."""
@@ -78,6 +80,7 @@ def check_on_host(
     if "memory" in checker.verdict.checked and not checker.has_found("memory"):
         checker.look_for_unset_memory()
     if isinstance(expected, Expected) and not checker.verdict.findings:
+        checker.compare(expected)
         checker.try_assumptions(expected)
     return checker.verdict
 
@@ -89,6 +92,7 @@ class _Checker:
         self._question = question
         self._builds = host.plan.checked_builds(stimulus.program)
         self._checks = stimulus.program.checks
+        self._sanitized: records.Stream | None = None
         self.verdict = HostVerdict()
 
     def has_found(self, check: Check) -> bool:
@@ -130,6 +134,7 @@ class _Checker:
         )
         if isinstance(end, Failure):
             return
+        self._sanitized = end.stream
         if "memory" in wanted and not self.has_found("memory"):
             self._check_const_inputs(device, invocation, end.stream)
         if "calls" in self._checks and (leak := find_leak(device, invocation, end.stream)):
@@ -156,6 +161,13 @@ class _Checker:
             self.verdict.findings.insert(0, finding)  # An unset value may be what overflowed.
         elif isinstance(end, Failure):
             self._could_not("Valgrind did not look for reads of unset memory", end)
+
+    def compare(self, expected: Expected) -> None:
+        # The sanitized run is already made, and spares right code another.
+        if self._sanitized is not None and self._agrees(self._sanitized, expected):
+            return
+        if "strict" in self._builds:
+            self.verdict.differs = self._is_right("strict", expected) is False
 
     def try_assumptions(self, expected: Expected) -> None:
         """Finds the optimiser's assumption that makes a difference on the host, if one does."""
@@ -185,6 +197,9 @@ class _Checker:
         ready = self._ready(variant)
         if isinstance(ready, Failure) or isinstance(end := run_image(*ready), Failure):
             return None
+        return self._agrees(end.stream, expected)
+
+    def _agrees(self, stream: records.Stream, expected: Expected) -> bool:
         specs = self._question.prepared.signature.outputs
         written = self._stimulus.program.model.settings.tolerance
-        return expected.agrees_with(end.stream.calls, specs, written)
+        return expected.agrees_with(stream.calls, specs, written)

@@ -181,6 +181,7 @@ class _Packer:
             checked=in_order(on_host.checked),
             findings=tuple(on_host.findings),
             mismatch_hints=(*on_host.hints, *_fast_math_hint(case.target)),
+            differs_on_host=on_host.differs,
             notes=tuple(map(self._roots.portable, self._evidence.notes(stimulus))),
             parameters=prepared.answer.parameters,
             proves_nothing=self._evidence.proves_nothing(stimulus),

@@ -38,6 +38,9 @@ _IF_STATE_IS_MEANT = (
     "If that state is meant, have the `reference` command keep it too, and answer "
     '`"follows_calls": true`. Or waive the check `calls`.'
 )
+_DIFFERS_ON_HOST = (
+    "The host's strict build is wrong too, so look first at the code that both builds run."
+)
 
 
 def invocation_of(bundle: Bundle, case: BundledCase, timeout: float | None = None) -> Invocation:
@@ -153,7 +156,9 @@ def _explained(subject: CaseOnDevice, attempt: Attempt) -> Result:
     if work.is_sequence and result.status == "mismatch":
         message = f"First wrong call: {which}. {result.message}"
         result, lines = result.model_copy(update={"message": message}), []
-    if result.status == "mismatch":
+    if result.status == "mismatch" and work.differs_on_host:
+        lines.append(_DIFFERS_ON_HOST)
+    elif result.status == "mismatch":
         lines += [*work.mismatch_hints, *short_enum_hint(subject.invocation.image)]
     return with_lines(result, [*lines, *work.image.hints])
 

@@ -138,6 +138,8 @@ class Runnable(Schema):
     """Those that ran on the host."""
     findings: tuple[Finding, ...] = ()
     mismatch_hints: tuple[str, ...] = ()
+    differs_on_host: bool = False
+    """Then neither the optimiser nor the target's own ways are the likely cause of a mismatch."""
     notes: tuple[str, ...] = ()
     parameters: tuple[NonNegativeInt, ...] = ()
     """As in `formats.jobs.Prepared`."""
