@@ -80,8 +80,9 @@ def check_on_host(
     if "memory" in checker.verdict.checked and not checker.has_found("memory"):
         checker.look_for_unset_memory()
     if isinstance(expected, Expected) and not checker.verdict.findings:
-        checker.compare(expected)
-        checker.try_assumptions(expected)
+        checker.verdict.differs = checker.strict_build_differs(expected)
+        if not checker.verdict.differs:
+            checker.try_assumptions(expected)
     return checker.verdict
 
 
@@ -162,12 +163,14 @@ class _Checker:
         elif isinstance(end, Failure):
             self._could_not("Valgrind did not look for reads of unset memory", end)
 
-    def compare(self, expected: Expected) -> None:
+    def strict_build_differs(self, expected: Expected) -> bool:
+        program = self._stimulus.program
+        if "strict" not in self._builds or program.host_reference is program:
+            return False  # There is none, or it is the reference.
         # The sanitized run is already made, and spares right code another.
         if self._sanitized is not None and self._agrees(self._sanitized, expected):
-            return
-        if "strict" in self._builds:
-            self.verdict.differs = self._is_right("strict", expected) is False
+            return False
+        return self._is_right("strict", expected) is False
 
     def try_assumptions(self, expected: Expected) -> None:
         """Finds the optimiser's assumption that makes a difference on the host, if one does."""
