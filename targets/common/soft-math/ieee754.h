@@ -123,7 +123,7 @@ INLINE word divide(word a, word b) {
             return first_nan(a, b);
         if ((a & ~SIGN) == (b & ~SIGN))
             return DEFAULT_NAN;
-        return (a & ~SIGN) == INFINITE || (b & ~SIGN) == 0 ? sign | INFINITE : sign;
+        return (a & ~SIGN) == INFINITE || is_zero(b) ? sign | INFINITE : sign;
     }
     /* The first bit may be zero, and one more than the result has decides the rounding. */
     enum { QUOTIENT_BITS = FRACTION_BITS + 3 };
@@ -150,7 +150,7 @@ INLINE word from_signed(int32_t value) {
 
 /* C leaves a value that is out of range undefined. Here it saturates. */
 INLINE uint32_t truncated_magnitude(word x, uint32_t limit) {
-    int power = (int)((x & ~SIGN) >> FRACTION_BITS) - BIAS;
+    int power = exponent_of(x) - BIAS;
     if (power < 0)
         return 0;
     if (power > 31)
